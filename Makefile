@@ -21,7 +21,7 @@ lab: $(INSTALLED)  ## Open the notebooks
 	"$(BIN)/jupyter" lab chapters/index.ipynb
 
 notebooks: $(INSTALLED)  ## Re-execute the notebooks and keep their text outputs
-	"$(BIN)/python" -m heldout.book.refresh $(NOTEBOOKS)
+	"$(BIN)/python" -m _ext.refresh $(NOTEBOOKS)
 
 bench: .venv-peers/installed  ## Time the fits beside those of other libraries
 	.venv-peers/bin/python -m experiments.bench_peers

@@ -2,7 +2,7 @@ title: Held Out
 author: The Held Out developers
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", "**/.*", _build, build, docs, experiments, lib, tests]
+exclude_patterns: [".*", "**/.*", _build, _ext, build, docs, experiments, guards, lib, tests]
 
 execute:
   execute_notebooks: force # a cache would miss edits to lib/ and publish stale numbers
@@ -12,19 +12,18 @@ execute:
 parse:
   myst_enable_extensions: [dollarmath, attrs_inline]
 
-# Left blank, or they would point at Jupyter Book's repository. heldout.book.launch adds the buttons.
+# Left blank, or they would point at Jupyter Book's repository. _ext.launch adds the buttons.
 repository: { url: "" }
 launch_buttons: { binderhub_url: "", colab_url: "" }
 
 sphinx:
-  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, numpydoc, heldout.book.sphinx]
+  extra_extensions: [sphinx-mathjax-offline, sphinx.ext.autodoc, numpydoc]
+  local_extensions: { _ext.site: . }
   recursive_update: true
   config:
     nb_mime_priority_overrides: [[html, text/html, 5]]
     nb_merge_streams: true
     nb_execution_show_tb: true
-    nb_code_prompt_show: Show the code
-    nb_code_prompt_hide: Hide the code
     nb_render_markdown_format: myst # so that a computed table may hold links
     myst_heading_anchors: 3
     default_role: py:obj # a `name` in a docstring links to its entry

@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 import heldout
 from experiments import peers
 from experiments.common import reference_folder
-from heldout._inputs import floored_log
+from heldout._core.inputs import floored_log
 
 TEMPERATURE_SIZES = [(5000, 10), (7000, 30), (10_000, 100), (15_000, 300), (25_000, 1000)]
 L2_STRENGTH = 1e-3

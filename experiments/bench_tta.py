@@ -19,13 +19,13 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from threadpoolctl import threadpool_limits
 
-from heldout._inputs import PROBABILITY_FLOOR, Ints
+from heldout._core.inputs import PROBABILITY_FLOOR, Ints
 from heldout.data import load_fashion
 from heldout.nets import load_net
 from heldout.nets.policies import expanded_policy, standard_policy, sub_policy_pool
 from heldout.nets.views import predict_views
-from heldout.policy_search import greedy_policy_search
-from heldout.tta import fit_tta
+from heldout.tta.policy_search import greedy_policy_search
+from heldout.tta.weights import fit_tta
 
 CANDIDATES, ROWS, CLASSES, STEPS = 1101, 5000, 10, 20
 MOST_SECONDS, LEAST_SPEEDUP = 20, 10

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from heldout._progress import progress_bar
+from heldout._core.progress import progress_bar
 from heldout.data import Examples
 
 ADDRESS = "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com"

@@ -18,8 +18,8 @@ from tqdm.auto import tqdm
 import heldout
 from experiments.common import reference_folder, resumable, write_results
 from experiments.paired import interval
-from heldout._inputs import Floats, Ints
-from heldout.metrics import row_nlls
+from heldout._core.inputs import Floats, Ints
+from heldout.measures.scores import row_nlls
 
 #: Our name for each method, and the paper's.
 METHODS = {

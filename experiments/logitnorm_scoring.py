@@ -9,10 +9,10 @@ import torch
 from torch import nn
 
 from heldout import accuracy, calibrate, ece, fit_temperature
-from heldout._inputs import Floats
+from heldout._core.inputs import Floats
 from heldout.data import OOD_TEST_SETS, load_fashion, load_ood
+from heldout.measures.ood import aupr, auroc, energy_score, fpr_at_tpr, softmax_score
 from heldout.nets import predict_logits
-from heldout.ood import aupr, auroc, energy_score, fpr_at_tpr, softmax_score
 
 MEASURES: dict[str, Callable[[Floats, Floats], float]] = {
     "fpr95": fpr_at_tpr,

@@ -16,14 +16,14 @@ from experiments.common import parser_with_device, resumable, write_results
 from experiments.paired import compare
 from experiments.tta_common import cached_arrays
 from heldout import HeldOutWarning, calibrate, fit_temperature, nll
-from heldout._inputs import PROBABILITY_FLOOR, Floats, Ints
-from heldout.aggregation import aggregate_views
+from heldout._core.inputs import PROBABILITY_FLOOR, Floats, Ints
 from heldout.data import load_fashion
 from heldout.nets import load_net
 from heldout.nets.policies import View, expanded_policy, standard_policy
 from heldout.nets.views import predict_views
-from heldout.policy_search import greedy_policy_search
-from heldout.tta import fit_tta
+from heldout.tta.aggregation import aggregate_views
+from heldout.tta.policy_search import greedy_policy_search
+from heldout.tta.weights import fit_tta
 
 COMMAND = "python -m experiments.tta_aggregation"
 POLICIES = {"standard": standard_policy(), "expanded": expanded_policy(), "raw": [View()]}

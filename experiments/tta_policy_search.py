@@ -17,13 +17,13 @@ from experiments.paired import compare
 from experiments.train_tta_nets import RECIPES, SEEDS
 from experiments.tta_common import SideBySide, cached_arrays
 from heldout import accuracy, fit_temperature, nll
-from heldout._inputs import PROBABILITY_FLOOR, Floats, Ints
-from heldout.calibrated_likelihood import calibrated_losses, calibrated_nll
+from heldout._core.inputs import PROBABILITY_FLOOR, Floats, Ints
 from heldout.data import load_fashion
+from heldout.measures.calibrated_likelihood import calibrated_losses, calibrated_nll
 from heldout.nets.corruptions import CORRUPTIONS, corrupt
 from heldout.nets.policies import View, crop_and_flip, rand_augment, sub_policy_pool
 from heldout.nets.views import predict_views
-from heldout.policy_search import greedy_policy_search
+from heldout.tta.policy_search import greedy_policy_search
 
 Scores: TypeAlias = dict[str, NDArray[Any]]
 

@@ -28,7 +28,7 @@ from sklearn.tree import DecisionTreeClassifier
 from tqdm.auto import tqdm
 
 from experiments.common import CACHE, reference_folder
-from heldout._inputs import Floats, Ints
+from heldout._core.inputs import Floats, Ints
 
 TABLES = (
     *("abalone", "balance-scale", "car", "cleveland", "dermatology", "glass", "iris"),

@@ -22,7 +22,7 @@ from tqdm.auto import tqdm
 import heldout
 from experiments.common import reference_folder, resumable, write_results
 from experiments.uci_classifiers import CLASSIFIERS, ROW_CAP, TABLES, predictions, read_table
-from heldout._inputs import PROBABILITY_FLOOR, Bools, Floats, Ints
+from heldout._core.inputs import PROBABILITY_FLOOR, Bools, Floats, Ints
 
 Map = Callable[[Floats], Floats]
 

@@ -7,7 +7,9 @@ import re
 
 import pytest
 
-from heldout.book.refresh import strip
+from _ext.cells import TITLE
+from _ext.guarding import guards_of, misquoted
+from _ext.refresh import strip
 from tests.book import CHAPTERS, NOTEBOOKS, PAGES, PUBLIC_MODULES, ROOT, read, tags
 
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
@@ -49,10 +51,41 @@ def test_visible_code_fits_the_page(path):
 
 
 @every_notebook
-def test_removed_cells_assert_and_print_nothing(path):
+def test_holds_no_guards(path):
+    """They are in guards/. A visible assert shows that two ways agree, at any setting."""
     for cell in read(path).cells[1:]:
-        if "remove-cell" in tags(cell):
-            assert "assert" in cell.source and not cell.outputs
+        if cell.cell_type == "code" and "jupyter" in cell.metadata:
+            assert "remove-cell" not in tags(cell)
+            assert not any(
+                isinstance(node, ast.Assert) for node in ast.walk(ast.parse(cell.source))
+            )
+
+
+@every_notebook
+def test_its_guards_quote_it(path):
+    assert guards_of(path)
+    assert misquoted(path) == []
+
+
+@every_notebook
+def test_folded_cells_have_short_titles_that_differ(path):
+    folded = [cell for cell in read(path).cells[1:] if "jupyter" in cell.metadata]
+    titles = [cell.source.partition("\n")[0] for cell in folded]
+    assert [title for title in titles if not re.fullmatch(f"{TITLE}[A-Z].{{4,49}}", title)] == []
+    assert len(set(titles)) == len(titles)
+
+
+@every_notebook
+def test_no_cell_is_over_sixty_lines(path):
+    cells = [cell.source.splitlines() for cell in read(path).cells if cell.cell_type == "code"]
+    assert [lines[0] for lines in cells if len(lines) > 60] == []
+
+
+@every_notebook
+def test_says_at_the_top_how_to_run_it(path):
+    note, model = (read(each).cells[2] for each in (path, ROOT / "chapters" / "index.ipynb"))
+    assert note.source == model.source and tags(note) == {"how-to-run", "remove-cell"}
+    assert "Run All Cells" in note.source
 
 
 @every_notebook

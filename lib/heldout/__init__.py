@@ -4,23 +4,15 @@ The names listed here are the public methods. `heldout.plots`, `heldout.data`, `
 `heldout.book` are imported separately, because they need heavier libraries.
 """
 
-from ._inputs import HeldOutWarning
-from .aggregation import PredictionChanges, aggregate_views, prediction_changes
-from .beta import BetaCalibrator, fit_beta
-from .calibrated_likelihood import calibrated_nll
-from .conformal import ConformalSets, conformal_quantile, fit_conformal
-from .costs import cheapest_action, cheapest_threshold, cost_threshold
-from .dirichlet import DirichletCalibrator, fit_dirichlet
-from .linear import LinearCalibrator, fit_matrix_scaling, fit_vector_scaling
-from .metrics import accuracy, brier, nll
-from .ood import aupr, auroc, energy_score, fpr_at_tpr, softmax_score
-from .policy_search import greedy_policy_search
-from .predictions import Predictions, load_predictions
-from .priors import adjust_priors, estimate_priors
-from .recipe import Decisions, Recipe
-from .recipe_file import load_recipe, save_recipe
-from .recipe_fit import fit_recipe
-from .reliability import (
+from . import _aliases
+from ._core.inputs import HeldOutWarning
+from .decisions.conformal import ConformalSets, conformal_quantile, fit_conformal
+from .decisions.costs import cheapest_action, cheapest_threshold, cost_threshold
+from .decisions.priors import adjust_priors, estimate_priors
+from .decisions.thresholds import recall_threshold
+from .measures.calibrated_likelihood import calibrated_nll
+from .measures.ood import aupr, auroc, energy_score, fpr_at_tpr, softmax_score
+from .measures.reliability import (
     CalibrationTest,
     ReliabilityCurve,
     calibration_test,
@@ -29,11 +21,20 @@ from .reliability import (
     mce,
     reliability_curve,
 )
-from .report import Estimate, Report, Trial
+from .measures.scores import accuracy, brier, nll
+from .predictions.loading import Predictions, load_predictions
+from .recipe.fitted import Decisions, Recipe
+from .recipe.fitting import fit_recipe
+from .recipe.report import Estimate, Report, Trial
+from .recipe.saving import load_recipe, save_recipe
+from .scaling.beta import BetaCalibrator, fit_beta
+from .scaling.dirichlet import DirichletCalibrator, fit_dirichlet
+from .scaling.linear import LinearCalibrator, fit_matrix_scaling, fit_vector_scaling
+from .scaling.temperature import calibrate, fit_temperature
 from .splits import split
-from .temperature import calibrate, fit_temperature
-from .thresholds import recall_threshold
-from .tta import TTAWeights, fit_tta
+from .tta.aggregation import PredictionChanges, aggregate_views, prediction_changes
+from .tta.policy_search import greedy_policy_search
+from .tta.weights import TTAWeights, fit_tta
 
 __all__ = [
     "BetaCalibrator",
@@ -89,3 +90,5 @@ __all__ = [
     "softmax_score",
     "split",
 ]
+
+__getattr__ = _aliases.moved_module

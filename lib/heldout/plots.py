@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from .reliability import Binning, reliability_curve
+from .measures.reliability import Binning, reliability_curve
 
 __all__ = ["COLOURS", "percent_axes", "reliability_diagram"]
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._inputs import Floats, Ints, Seed, as_codes, as_count, as_positive, warn
+from ._core.inputs import Floats, Ints, Seed, as_codes, as_count, as_positive, warn
 
 
 def split(

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import nbformat
 
-from heldout.book.repository import Repository
-from heldout.book.stamp import stamp
+from _ext.repository import Repository
+from _ext.stamp import stamp
 from tests.book import NOTEBOOKS, ROOT, git, read
 
 CHAPTER = ROOT / "chapters" / "04_thresholds.ipynb"

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from heldout.book.repository import ADDRESS_VARIABLE, COLAB_BRANCH
+from _ext.repository import ADDRESS_VARIABLE, COLAB_BRANCH
 from tests.book import ROOT, build_site, commit_all, git, read
 
 NOTEBOOK = "chapters/04_thresholds.ipynb"
@@ -17,6 +17,7 @@ def small_book(folder, remote):
     config = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
     config["execute"]["execute_notebooks"] = "off"
     config["sphinx"]["config"]["suppress_warnings"] = ["myst.xref_missing"]
+    config["sphinx"]["local_extensions"]["_ext.site"] = str(ROOT)
     (folder / "_config.yml").write_text(yaml.safe_dump(config))
     toc = {"format": "jb-book", "root": "prose", "chapters": [{"file": NOTEBOOK}]}
     (folder / "_toc.yml").write_text(yaml.safe_dump(toc))

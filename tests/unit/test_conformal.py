@@ -34,7 +34,9 @@ def coverage_error(score, per_class):
 @pytest.mark.parametrize("per_class", [False, True])
 def test_mean_coverage_is_r_over_n_plus_one_and_needs_the_plus_one(score, per_class, monkeypatch):
     assert abs(coverage_error(score, per_class)) < 3
-    monkeypatch.setattr("heldout.conformal.plus_one_rank", lambda n, level: math.ceil(n * level))
+    monkeypatch.setattr(
+        "heldout.decisions.conformal.plus_one_rank", lambda n, level: math.ceil(n * level)
+    )
     assert coverage_error(score, per_class) < -3
 
 

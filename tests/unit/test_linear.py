@@ -23,8 +23,8 @@ from heldout import (
     nll,
     split,
 )
-from heldout._linear_fit import LinearProblem, Penalty
-from heldout._softmax_regression import Objective, Regression
+from heldout.scaling._linear_fit import LinearProblem, Penalty
+from heldout.scaling._softmax_regression import Objective, Regression
 
 
 def distorted_model(rows, classes=4, *, distortion=0.3, seed=0):

@@ -10,8 +10,8 @@ from scipy.special import log_softmax, softmax
 
 from experiments.paired import compare, interval
 from heldout import HeldOutWarning, nll, split
-from heldout.calibrated_likelihood import calibrated_nll
-from heldout.policy_search import _lower_bound, greedy_policy_search
+from heldout.measures.calibrated_likelihood import calibrated_nll
+from heldout.tta.policy_search import _lower_bound, greedy_policy_search
 
 OBJECTIVES = ["calibrated_ll", "ll", "accuracy"]
 FLOOR = np.finfo(float).eps

@@ -242,7 +242,7 @@ def test_an_archive_that_would_unpack_past_the_limit_is_refused_unread():
 
 @pytest.mark.parametrize("limit", ["MOST_SCORES", "MOST_BYTES"])
 def test_a_table_past_a_limit_is_refused(limit, monkeypatch):
-    monkeypatch.setattr(f"heldout._reading.{limit}", 8)
+    monkeypatch.setattr(f"heldout.predictions._contents.{limit}", 8)
     with pytest.raises(ValueError, match="random sample"):
         load(CLEAN)
 

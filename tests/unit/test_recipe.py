@@ -80,7 +80,7 @@ def test_each_part_fits_only_what_it_should():
 
 
 def test_promises_hold_on_average_and_intervals_hold_the_truth(monkeypatch):
-    monkeypatch.setattr("heldout.report._RESAMPLES", 100)
+    monkeypatch.setattr("heldout.recipe.report._RESAMPLES", 100)
     (future, truth), found, inside = sample(999, 20_000), [], []
     for seed in range(150):
         logits, labels = sample(seed, 400)

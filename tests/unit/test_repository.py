@@ -1,8 +1,8 @@
 import nbformat
 import pytest
 
-from heldout.book.repository import ADDRESS_VARIABLE, Repository, find_repository
-from heldout.book.stamp import stamp
+from _ext.repository import ADDRESS_VARIABLE, Repository, find_repository
+from _ext.stamp import stamp
 from tests.book import NOTEBOOKS, commit_all, git, read
 
 GITHUB = "https://github.com/owner/held.out"
@@ -63,14 +63,13 @@ def test_only_github_has_buttons_and_a_site():
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_stamping_changes_only_the_address_titles_and_links(path, tmp_path):
+def test_stamping_changes_only_the_address_and_links(path, tmp_path):
     stamp(path, tmp_path / path.name, Repository(GITHUB, "abc"))
     before, after = read(path).cells, read(tmp_path / path.name).cells
     assert after[0].source.replace(f"git+{GITHUB}@abc", "") == before[0].source != after[0].source
     for old, new in zip(before[1:], after[1:], strict=True):
         if old.cell_type == "code":
-            title = "# @title\n" * ("cellView" in old.metadata)
-            assert new == {**old, "source": title + old.source}
+            assert new == old
         else:
             assert new.source.count("](") == new.source.count("](https://")
 

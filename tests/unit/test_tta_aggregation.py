@@ -10,8 +10,8 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from heldout import HeldOutWarning, accuracy, fit_temperature, nll
-from heldout.aggregation import aggregate_views, prediction_changes
-from heldout.tta import fit_tta
+from heldout.tta.aggregation import aggregate_views, prediction_changes
+from heldout.tta.weights import fit_tta
 
 RULES = ["mean_logits", "mean_probs", "max"]
 KINDS = ["aug", "class"]

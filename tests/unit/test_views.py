@@ -7,7 +7,6 @@ from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 from scipy import ndimage
 from torch import nn
 
-from heldout.aggregation import aggregate_views
 from heldout.data import load_fashion
 from heldout.nets import load_net, predict_logits
 from heldout.nets.corruptions import CORRUPTIONS, corrupt
@@ -21,7 +20,8 @@ from heldout.nets.policies import (
 )
 from heldout.nets.random_operations import AMOUNT_AT, FIXED, RANDOM
 from heldout.nets.views import predict_tta, predict_views
-from heldout.tta import TTAWeights
+from heldout.tta.aggregation import aggregate_views
+from heldout.tta.weights import TTAWeights
 
 
 def pictures(channels=3, count=3, height=28, width=42):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
-from .._inputs import check_option
+from .._core.inputs import check_option
 from .output import element_id, show
 
 

@@ -5,7 +5,7 @@ from html import escape
 from matplotlib.axes import Axes
 
 from ..plots import reliability_diagram
-from ..report import Report
+from ..recipe.report import Report
 from .blocks import table
 from .explorer import figure
 from .output import show

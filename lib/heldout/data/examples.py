@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs import Ints
+from .._core.inputs import Ints
 
 FILES = Path(__file__).parent / "files"
 #: A file of held-out logits and labels, to try `heldout.load_predictions` on.

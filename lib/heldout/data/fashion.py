@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._inputs import check_option
+from .._core.inputs import check_option
 from .examples import FILES, Examples
 
 FASHION_CLASSES = (

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs import check_option
+from .._core.inputs import check_option
 from .examples import FILES
 
 #: The sets kept for scoring. Like the clothes, the first three are a light shape on black.

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from .._inputs import check_option
+from .._core.inputs import check_option
 from .examples import FILES
 
 

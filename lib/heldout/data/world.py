@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from .._inputs import Floats, Seed, as_count, as_numbers, as_positive, as_shares, check_option
+from .._core.inputs import Floats, Seed, as_count, as_numbers, as_positive, as_shares, check_option
 from .examples import Examples
 
 CLASSES, DIMENSIONS = 10, 30

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from .._inputs import Seed
+from .._core.inputs import Seed
 
 
 def mlp(widths: Sequence[int], *, rng: Seed = None) -> nn.Sequential:

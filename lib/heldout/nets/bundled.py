@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from torch import nn
 
-from .._inputs import Floats, Ints
+from .._core.inputs import Floats, Ints
 from ..data import Examples, fashion, load_fashion, load_world, world
 from .store import bundled_names, load_net
 from .training import Device, predict_logits

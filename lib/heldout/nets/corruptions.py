@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import gaussian_filter
 from torch.nn import functional
 
-from .._inputs import Seed, check_option
+from .._core.inputs import Seed, check_option
 from .image_operations import as_fractions, as_images
 
 _Pixels = NDArray[np.float32]

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .._inputs import as_array, as_numbers, refuse_rows
+from .._core.inputs import as_array, as_numbers, refuse_rows
 
 _LEVELS = 256
 _LUMA = (0.299, 0.587, 0.114)

@@ -5,7 +5,7 @@ from typing import Literal
 import torch
 from torch import nn
 
-from .._inputs import as_labelled_logits, as_positive, check_option
+from .._core.inputs import as_labelled_logits, as_positive, check_option
 
 _EPSILON = 1e-7
 

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
-from .._inputs import Seed, as_count, check_option
+from .._core.inputs import Seed, as_count, check_option
 from .image_operations import as_fractions, as_images
 from .random_operations import AMOUNT_AT, DRAWS_PER_IMAGE, FIXED, RANDOM, apply
 

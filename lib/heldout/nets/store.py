@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from .._inputs import check_option
+from .._core.files import atomic_write
+from .._core.inputs import check_option
 from .architectures import ARCHITECTURES
 from .training import Device
 
@@ -45,7 +46,5 @@ def write_weights(
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise ValueError(f"The weights for {path.name} do not fit in float16.")
     note = json.dumps({"architecture": architecture, "options": options, "command": command})
-    partial = path.with_suffix(".part")
-    with partial.open("wb") as file:
+    with atomic_write(path) as file:
         np.savez_compressed(file, note=note, **arrays)
-    partial.replace(path)

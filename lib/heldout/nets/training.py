@@ -9,8 +9,8 @@ import torch
 from numpy.typing import ArrayLike
 from torch import nn
 
-from .._inputs import Floats, Seed, as_count, as_labels, as_numbers, refuse_rows
-from .._progress import progress_bar
+from .._core.inputs import Floats, Seed, as_count, as_labels, as_numbers, refuse_rows
+from .._core.progress import progress_bar
 
 Device: TypeAlias = str | torch.device
 

@@ -9,10 +9,10 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import nn
 
-from .._inputs import Floats, Seed, as_count, as_scores, refuse_rows
-from .._progress import progress_bar
-from ..aggregation import aggregate_views
-from ..tta import TTAWeights
+from .._core.inputs import Floats, Seed, as_count, as_scores, refuse_rows
+from .._core.progress import progress_bar
+from ..tta.aggregation import aggregate_views
+from ..tta.weights import TTAWeights
 from .image_operations import as_fractions, as_images
 from .training import Device
 

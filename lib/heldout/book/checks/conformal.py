@@ -3,7 +3,7 @@
 import numpy as np
 
 from ... import calibrate, conformal_quantile, fit_conformal
-from ..._ranks import as_level, confident_minimum
+from ..._core.ranks import as_level, confident_minimum
 from ..exercises import Answer, Wrong, exercise, expect
 from .temperature import overconfident_sample
 

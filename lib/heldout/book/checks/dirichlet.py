@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ... import DirichletCalibrator
-from ..._inputs import Floats, Ints
+from ..._core.inputs import Floats, Ints
 from ..exercises import Answer, Wrong, exercise, expect
 
 WEIGHTS = np.array([[0.9, 0.5, -0.2], [0.1, 0.6, 0.3], [-0.4, 0.2, 1.2]])

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from ..._inputs import Floats
-from ...ood import auroc, fpr_at_tpr
+from ..._core.inputs import Floats
+from ...measures.ood import auroc, fpr_at_tpr
 from ..exercises import Answer, Wrong, exercise, expect
 
 

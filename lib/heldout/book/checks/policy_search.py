@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ... import calibrate, fit_temperature, greedy_policy_search, nll
-from ..._inputs import Floats, Ints
+from ..._core.inputs import Floats, Ints
 from ..exercises import Answer, exercise, expect
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ... import calibrate, ece, fit_temperature, nll, reliability_curve
-from ..._inputs import Floats, Ints
+from ..._core.inputs import Floats, Ints
 from ..exercises import Answer, Wrong, exercise, expect
 
 

@@ -1,0 +1,1 @@
+"""What only builds and publishes the site. It is not part of the wheel."""

@@ -1,0 +1,1 @@
+"""What every method needs: input checks, types, warnings, ranks, progress and safe writing."""

@@ -1,0 +1,1 @@
+"""From probabilities to actions: costs, thresholds, conformal sets and changed priors."""

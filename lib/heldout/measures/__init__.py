@@ -1,0 +1,1 @@
+"""How good probabilities are: proper scores, reliability, and out-of-distribution detection."""

@@ -1,0 +1,159 @@
+"""Telling familiar inputs from out-of-distribution ones: two scores, and three measures of them.
+
+Throughout, a higher score means more familiar, in-distribution is the positive class, and an
+input is accepted when ``score >= threshold``.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import logsumexp
+
+from .._core.inputs import Floats, Ints, as_logits, as_positive, as_scores, warn
+from .._core.ranks import as_level
+from ..scaling.temperature import calibrate
+
+_LOG_SUM_TOLERANCE = 5e-3  # covers a log-softmax taken in bfloat16
+
+
+def softmax_score(logits: ArrayLike, *, temperature: float = 1.0) -> Floats:
+    """The top softmax probability of each row.
+
+    It rounds to exactly 1 once the top logit leads by about 37 temperatures. Such rows tie, and
+    a higher `temperature` or `energy_score` tells them apart.
+
+    Parameters
+    ----------
+    logits : (n, k), or (n,) for the log-odds of class 1
+    temperature : float
+
+    Returns
+    -------
+    scores : (n,)
+
+    References
+    ----------
+    Hendrycks and Gimpel, "A Baseline for Detecting Misclassified and Out-of-Distribution
+    Examples in Neural Networks", ICLR 2017.
+
+    Examples
+    --------
+    >>> softmax_score([[3, 1, 0], [0, 0, 0]]).round(2)
+    array([0.84, 0.33])
+    """
+    return calibrate(logits, temperature).max(axis=1)
+
+
+def energy_score(logits: ArrayLike, *, temperature: float = 1.0) -> Floats:
+    """``T * logsumexp(logits / T)`` for each row: minus the energy, so that higher is familiar.
+
+    It sees how large the logits are, which the softmax forgets, so it needs the raw ones.
+
+    Parameters
+    ----------
+    logits : (n, k)
+        Shape (n,) is read as the logits ``[0, z]``, which makes the score merely rise with z.
+    temperature : float
+
+    Returns
+    -------
+    scores : (n,)
+
+    Warns
+    -----
+    HeldOutWarning
+        If `logits` look like probabilities or their logarithms.
+
+    References
+    ----------
+    Liu, Wang, Owens and Li, "Energy-based Out-of-distribution Detection", NeurIPS 2020.
+
+    Examples
+    --------
+    >>> energy_score([[3, 1, 0], [13, 11, 10]]).round(2)
+    array([ 3.17, 13.17])
+    """
+    temperature = as_positive(temperature, "temperature")
+    table = as_logits(logits).astype(np.float64)
+    tops = table.max(axis=1)
+    with np.errstate(over="ignore"):  # overflow gives -inf, which adds nothing to the sum
+        if tops.max() <= 0 and np.abs(logsumexp(table, axis=1)).max() < _LOG_SUM_TOLERANCE:
+            warn(
+                "logits look like log-probabilities, which all have the same energy. "
+                "Pass the net's raw outputs, from before any softmax or log-softmax."
+            )
+        return tops + temperature * logsumexp((table - tops[:, None]) / temperature, axis=1)
+
+
+def fpr_at_tpr(in_scores: ArrayLike, out_scores: ArrayLike, *, tpr: float = 0.95) -> float:
+    """FPR95: the share of out-of-distribution inputs accepted when `tpr` of the others are.
+
+    The threshold is the highest that accepts at least `tpr` of `in_scores`, with no
+    interpolation, so a tie with it counts as accepted. Lower is better, and chance is `tpr`.
+    OpenOOD makes out-of-distribution the positive class: for its figure, pass
+    ``-out_scores, -in_scores``. To set a threshold for later use, see `recall_threshold`.
+
+    Parameters
+    ----------
+    in_scores : (n,)
+    out_scores : (m,)
+    tpr : float in (0, 1)
+
+    Examples
+    --------
+    >>> fpr_at_tpr(range(1, 101), [2, 5, 6, 50])
+    0.5
+    """
+    inside, outside = _sorted_scores(in_scores, out_scores)
+    threshold = inside[-math.ceil(as_level(tpr, "tpr") * len(inside))]
+    return float(np.mean(outside >= threshold))
+
+
+def auroc(in_scores: ArrayLike, out_scores: ArrayLike) -> float:
+    """Area under the ROC curve: the chance that a familiar input outscores an unfamiliar one.
+
+    A tie counts as half. Higher is better, and chance is 0.5.
+
+    Parameters
+    ----------
+    in_scores : (n,)
+    out_scores : (m,)
+
+    Examples
+    --------
+    >>> auroc([2, 3], [1, 2])
+    0.875
+    """
+    inside, outside = _sorted_scores(in_scores, out_scores)
+    below, not_above = outside.searchsorted(inside, "left"), outside.searchsorted(inside, "right")
+    return float(np.mean(below + not_above) / (2 * len(outside)))
+
+
+def aupr(in_scores: ArrayLike, out_scores: ArrayLike) -> float:
+    """Area under the precision-recall curve, as average precision (AUPR-In).
+
+    Higher is better. Chance is n / (n + m), so compare it only at one ratio of the two sizes.
+    For AUPR-Out, pass ``-out_scores, -in_scores``.
+
+    Parameters
+    ----------
+    in_scores : (n,)
+    out_scores : (m,)
+
+    Examples
+    --------
+    >>> round(aupr([2, 3], [1, 2]), 3)
+    0.833
+    """
+    inside, outside = _sorted_scores(in_scores, out_scores)
+    rightly, wrongly = _accepted(inside, inside), _accepted(outside, inside)
+    return float(np.mean(rightly / (rightly + wrongly)))
+
+
+def _sorted_scores(in_scores: ArrayLike, out_scores: ArrayLike) -> tuple[Floats, Floats]:
+    return np.sort(as_scores(in_scores, "in_scores")), np.sort(as_scores(out_scores, "out_scores"))
+
+
+def _accepted(sorted_scores: Floats, thresholds: Floats) -> Ints:
+    return len(sorted_scores) - sorted_scores.searchsorted(thresholds, "left")

@@ -1,0 +1,1 @@
+"""Maps from scores to calibrated probabilities: temperature, vector, matrix, Dirichlet, beta."""

@@ -1,0 +1,211 @@
+"""Vector and matrix scaling: linear maps of the logits."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+
+from .._core.inputs import (
+    Floats,
+    Ints,
+    Seed,
+    as_labelled_logits,
+    as_logits,
+    as_positive,
+    check_columns,
+    check_option,
+    warn,
+)
+from ._linear_fit import (
+    LinearProblem,
+    Penalty,
+    freeze_parameters,
+    makes_no_mistake,
+    mask_apart,
+    warn_unsettled,
+)
+from ._penalty_search import search_penalty
+
+PenaltyName: TypeAlias = Literal["odir", "l2"] | None
+Strength: TypeAlias = float | tuple[float, float] | None
+
+
+@dataclass(frozen=True, eq=False)
+class LinearCalibrator:
+    """The map ``softmax(W z + b)``. Call it on logits to get (n, k) probabilities.
+
+    Attributes
+    ----------
+    weights : (k, k), or (k,) for vector scaling's diagonal
+        Row j makes the new logit of class j.
+    bias : (k,)
+    strength : (λ, μ)
+        The penalty that was used. Both are infinite if the fit fell back to temperature scaling.
+    pull : float
+        The penalty, in the units of λ, on the diagonal's distance from temperature scaling's 1/T.
+        Only cross-validation makes it more than 0.
+
+    Examples
+    --------
+    >>> LinearCalibrator(weights=[0.5, 0.5], bias=[0, 1])([[2, 0]])
+    array([[0.5, 0.5]])
+    """
+
+    weights: Floats
+    bias: Floats
+    strength: tuple[float, float] = (0.0, 0.0)
+    pull: float = 0.0
+
+    def __post_init__(self) -> None:
+        freeze_parameters(self, bias=[1], weights=[1, 2])
+
+    def __call__(self, logits: ArrayLike) -> Floats:
+        checked = as_logits(logits).astype(np.float64, copy=False)
+        check_columns(checked, len(self.bias), "logits")
+        finite, masked = mask_apart(checked)
+        scores = finite * self.weights if self.weights.ndim == 1 else finite @ self.weights.T
+        scores += self.bias
+        scores[masked] = -np.inf
+        return softmax(scores, axis=1)
+
+
+def fit_vector_scaling(logits: ArrayLike, labels: ArrayLike) -> LinearCalibrator:
+    """Fit ``softmax(w * z + b)``, a weight and a bias for each class, by maximum likelihood.
+
+    On one column of log-odds this is Platt scaling, without Platt's smoothed labels. Nothing is
+    penalised, so it needs some dozens of rows a class; with fewer, use `fit_matrix_scaling`.
+
+    Parameters
+    ----------
+    logits : (n, k) or (n,)
+        From examples that the model was not trained on. A class at ``-inf`` keeps probability 0.
+    labels : (n,)
+
+    Returns
+    -------
+    calibrator : `LinearCalibrator`, to call on new logits
+
+    Warns
+    -----
+    HeldOutWarning
+        If the fit does not converge, or if the likelihood has no maximum, as when a class is
+        absent. A weak prior around temperature scaling then keeps the answer finite.
+
+    References
+    ----------
+    Guo, Pleiss, Sun and Weinberger, "On Calibration of Modern Neural Networks", ICML 2017.
+
+    Examples
+    --------
+    Log-odds of 0 turn out to mean 25%, which no temperature can say:
+
+    >>> scaling = fit_vector_scaling([0] * 4 + [3] * 4, [0, 0, 0, 1, 0, 1, 1, 1])
+    >>> scaling([0, 3])[:, 1].round(2)
+    array([0.25, 0.75])
+    """
+    checked, indices = as_labelled_logits(logits, labels)
+    problem = LinearProblem.of(checked.astype(np.float64, copy=False), indices, matrix=False)
+    theta, settled = problem.solve(Penalty())
+    if not settled:
+        warn_unsettled(indices, len(theta), "fit_matrix_scaling, which chooses a penalty")
+    return LinearCalibrator(theta[:, 0], theta[:, 1])
+
+
+def fit_matrix_scaling(
+    logits: ArrayLike,
+    labels: ArrayLike,
+    *,
+    penalty: PenaltyName = "odir",
+    strength: Strength = None,
+    rng: Seed = 0,
+) -> LinearCalibrator:
+    """Fit ``softmax(W z + b)``, in which every logit may inform every class.
+
+    Parameters
+    ----------
+    logits : (n, k) or (n,)
+        From examples that the model was not trained on. A class at ``-inf`` keeps probability 0,
+        and counts as a logit of 0 for the others.
+    labels : (n,)
+    penalty, strength, rng : as in `fit_dirichlet`
+        The default is Kull et al.'s MS-ODIR, and ``penalty=None`` is Guo et al.'s matrix scaling.
+
+    Returns
+    -------
+    calibrator : `LinearCalibrator`, to call on new logits
+
+    Warns
+    -----
+    HeldOutWarning
+        As `fit_dirichlet` does.
+
+    References
+    ----------
+    Guo, Pleiss, Sun and Weinberger, "On Calibration of Modern Neural Networks", ICML 2017.
+    Kull et al., "Beyond temperature scaling", NeurIPS 2019.
+
+    Examples
+    --------
+    A model that has its two classes the wrong way round:
+
+    >>> logits, labels = [[2, 0]] * 100 + [[0, 2]] * 100, [1] * 90 + [0] * 100 + [1] * 10
+    >>> fit_matrix_scaling(logits, labels)([[2, 0]]).round(1)
+    array([[0.1, 0.9]])
+    """
+    checked, indices = as_labelled_logits(logits, labels)
+    return fit_matrix(checked.astype(np.float64, copy=False), indices, penalty, strength, rng)
+
+
+def fit_matrix(
+    logits: Floats, labels: Ints, penalty: PenaltyName, strength: Strength, rng: Seed
+) -> LinearCalibrator:
+    """`fit_matrix_scaling` for arrays that are already checked."""
+    check_option(penalty, "penalty", ("odir", "l2", None))
+    if penalty is None and strength is not None:
+        raise ValueError(f"strength is {strength!r}, but penalty is None. Leave one of them out.")
+    classes = logits.shape[1]
+    # The solver penalises sums of squares, and ODIR is stated in means.
+    weights, biases = (classes * (classes - 1), classes) if penalty == "odir" else (1, 1)
+    problem = LinearProblem.of(logits, labels, matrix=True)
+
+    if penalty is None or strength is not None:
+        on_weights, on_bias = (0.0, 0.0) if penalty is None else _as_pair(strength)
+        on_diagonal = on_weights if penalty == "l2" else 0.0
+        theta, settled = problem.solve(
+            Penalty(on_weights / weights, on_bias / biases, on_diagonal, anchored=False)
+        )
+        if not settled:
+            warn_unsettled(labels, classes, "leave penalty and strength at their defaults")
+        return LinearCalibrator(theta[:, :-1], theta[:, -1], (on_weights, on_bias))
+
+    if makes_no_mistake(logits, labels):
+        warn(
+            "The model makes no mistake on these rows, so only a cautious temperature was fitted. "
+            "This looks like training data. Fit on held-out rows, enough of them to hold some "
+            "mistakes."
+        )
+    elif chosen := search_penalty(problem, logits, penalty, rng):
+        theta, _ = problem.solve(chosen)
+        used = (chosen.off_diagonal * weights, chosen.bias * biases)
+        pull = chosen.diagonal * biases if chosen.anchored else 0.0
+        return LinearCalibrator(theta[:, :-1], theta[:, -1], used, pull)
+    return LinearCalibrator(problem.anchor[:, :-1], problem.anchor[:, -1], (np.inf, np.inf), np.inf)
+
+
+def _as_pair(strength: Any) -> tuple[float, float]:
+    is_pair = isinstance(strength, tuple | list) or getattr(strength, "ndim", 0) == 1
+    pair = list(strength) if is_pair else [strength] * 2
+    try:
+        first, second = (0.0 if _is_zero(value) else as_positive(value, "") for value in pair)
+    except ValueError:
+        raise ValueError(
+            f"strength is {strength!r}. Pass a finite number of at least 0, a pair of them for "
+            "the weights and the bias, or None to cross-validate."
+        ) from None
+    return first, second
+
+
+def _is_zero(value: Any) -> bool:
+    return not isinstance(value, bool) and bool(value == 0)

@@ -1,0 +1,52 @@
+"""The input checks of `_inputs`, applied to each view of a (views, n, k) array."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._core.inputs import Floats, as_array, as_logits, as_probs, refuse_rows
+
+
+def as_views(values: Any, name: str) -> NDArray[Any]:
+    """Check the shape alone. (views, n) is one score a row, and becomes (views, n, 1)."""
+    if isinstance(values, list | tuple) and values:
+        tables = [as_array(view, f"{name}[{i}]") for i, view in enumerate(values)]
+        for i, table in enumerate(tables):
+            if table.shape != tables[0].shape:
+                raise ValueError(
+                    f"{name}[{i}] has shape {table.shape}, but {name}[0] has {tables[0].shape}. "
+                    "Give every view the same rows and classes."
+                )
+        values = np.stack(tables)
+    views = as_array(values, name)
+    if views.ndim not in (2, 3):
+        raise ValueError(f"{name} has shape {views.shape}. Pass shape (views, n, k).")
+    return views.reshape(*views.shape[:2], -1)
+
+
+def as_view_logits(values: ArrayLike, name: str = "view_logits") -> NDArray[np.floating]:
+    """Check each view's logits and give shape (views, n, k). One column is the log-odds."""
+    views = as_views(values, name)
+    # The first view is enough to tell that probabilities were passed, and warns only once.
+    checked = [as_logits(view, f"{name}[{i}]", allow_probs=i > 0) for i, view in enumerate(views)]
+    unchanged = checked[0].shape == views.shape[1:] and checked[0].dtype == views.dtype
+    return views if unchanged else np.stack(checked)
+
+
+def each_view_probs(views: NDArray[Any], name: str = "view_probs") -> Iterator[Floats]:
+    """Check one view at a time, so that a large pool is never held in double precision."""
+    return (as_probs(view, f"{name}[{i}]") for i, view in enumerate(views))
+
+
+def masked_classes(views: NDArray[np.floating], name: str = "view_logits") -> NDArray[np.bool_]:
+    """The (n, k) entries that every view puts at ``-inf``. Views that disagree are refused."""
+    masked = views.max(axis=0) == -np.inf
+    refuse_rows(
+        (views.min(axis=0) == -np.inf) & ~masked,
+        name,
+        "has a class at -inf in only some views, which would overrule all the others,",
+        "Raise zero probabilities to a small floor before taking the log.",
+    )
+    return masked

@@ -1,0 +1,186 @@
+"""Greedy policy search: build a list of views, adding whichever helps the average most."""
+
+import math
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._core.inputs import PROBABILITY_FLOOR, Floats, Ints, as_count, as_labels, check_option, warn
+from .._core.progress import progress_bar
+from ..scaling._temperature_search import best_temperature
+from ._views import as_views, each_view_probs
+
+#: Given the sum of the chosen views' probabilities, (k, n), and the next step's number, pick one.
+_Picker: TypeAlias = Callable[[Floats, int], int]
+
+_WIDEST_GAP = -math.log(PROBABILITY_FLOOR)  # between two log-probabilities of one row
+_SHARPEST = 30.0  # up to this 1 / T, a row's top probability to that power cannot underflow
+_NEWTON_STEPS = 6
+_TIE = 1e-12  # losses this close differ only by rounding
+
+
+def greedy_policy_search(
+    view_probs: ArrayLike,
+    labels: ArrayLike,
+    length: int,
+    *,
+    objective: Literal["calibrated_ll", "ll", "accuracy"] = "calibrated_ll",
+    progress: bool = True,
+) -> Ints:
+    """Choose `length` views, each time adding the one that most improves the mean probability.
+
+    A view may be chosen again, and ties go to the first. A shorter policy is a prefix of a longer
+    one. Predict with ``view_probs[chosen].mean(axis=0)``, then fit a temperature to its log.
+
+    Parameters
+    ----------
+    view_probs : (views, n, k), or (views, n) for the probability of class 1
+        Each candidate's predictions on held-out examples. One copy is made, in float32 if that is
+        what is given. A mean probability below 2.2e-16 counts as that.
+    labels : (n,)
+    length : int
+    objective : "calibrated_ll", "ll" or "accuracy"
+        "calibrated_ll" is the log-likelihood after refitting a temperature to each candidate's
+        mean. "ll" leaves out the temperature, and so also rewards a view for being as confident as
+        it should be, which a temperature would have mended for free.
+    progress : bool
+        Show a bar, if tqdm is installed.
+
+    Returns
+    -------
+    chosen : (length,) indices into the views, in the order of choice
+
+    Warns
+    -----
+    HeldOutWarning
+        If the policy makes no mistake on these rows, where calibrated likelihood and accuracy
+        cannot tell candidates apart.
+
+    References
+    ----------
+    Lyzhov, Molchanova, Ashukha, Molchanov and Vetrov, "Greedy Policy Search: A Simple Baseline for
+    Learnable Test-Time Augmentation", UAI 2020.
+
+    Examples
+    --------
+    The first view is right 6 times in 10 and says so. The second is right 9 times, but timid.
+
+    >>> views, labels = [[0.6] * 6 + [0.4] * 4, [0.51] * 9 + [0.49]], [1] * 10
+    >>> greedy_policy_search(views, labels, 1, objective="ll")
+    array([0])
+    >>> greedy_policy_search(views, labels, 1)
+    array([1])
+    """
+    check_option(objective, "objective", _PICKERS)
+    length = as_count(length, "length")
+    pool = _as_pool(view_probs)
+    _, classes, rows = pool.shape
+    labels = as_labels(labels, (rows, classes))
+    pick = _PICKERS[objective](pool, labels)
+    total, chosen = np.zeros((classes, rows)), []
+    for size in progress_bar(range(1, length + 1), "Search", show=progress):
+        chosen.append(pick(total, size))
+        total += pool[chosen[-1]]
+    if objective != "ll" and np.array_equal(total.argmax(axis=0), labels):
+        warn(
+            f"The policy makes no mistake on these rows, so objective={objective!r} cannot rank "
+            "the candidates. This looks like training data. Search on more held-out rows."
+        )
+    return np.array(chosen, dtype=np.intp)
+
+
+def _as_pool(view_probs: ArrayLike) -> NDArray[np.floating]:
+    """(views, k, n): with rows along the last axis, sums over classes are vector additions."""
+    views = as_views(view_probs, "view_probs")
+    count, rows, columns = views.shape
+    dtype = np.float32 if views.dtype == np.float32 else np.float64
+    pool = np.empty((count, max(columns, 2), rows), dtype)
+    for slot, probs in zip(pool, each_view_probs(views), strict=True):
+        slot[:] = probs.T
+    return pool
+
+
+def _by_accuracy(pool: NDArray[np.floating], labels: Ints) -> _Picker:
+    true_class = labels, np.arange(len(labels))
+    earlier = np.arange(pool.shape[1])[:, None] < labels
+
+    def mistakes(sums: Floats) -> int:
+        true = sums[true_class]  # comparing is several times faster than argmax down a column
+        return int(np.count_nonzero(((sums > true) | ((sums == true) & earlier)).any(axis=0)))
+
+    return lambda total, size: int(np.argmin([mistakes(total + view) for view in pool]))
+
+
+def _by_likelihood(pool: NDArray[np.floating], labels: Ints) -> _Picker:
+    true_class = labels, np.arange(len(labels))
+
+    def pick(total: Floats, size: int) -> int:
+        so_far = total[true_class]
+        losses = np.array([-_log_mean(so_far, view[true_class], size).mean() for view in pool])
+        return int(np.argmax(losses <= losses.min() + _TIE))
+
+    return pick
+
+
+def _log_mean(total: Floats, view: NDArray[np.floating], size: int) -> Floats:
+    mean = total + view
+    mean *= 1 / size
+    return np.log(np.maximum(mean, PROBABILITY_FLOOR, out=mean), out=mean)
+
+
+def _by_calibrated_likelihood(pool: NDArray[np.floating], labels: Ints) -> _Picker:
+    """Fit T exactly only for a candidate that cannot be proved worse than the best so far."""
+    true_entries = labels * len(labels) + np.arange(len(labels))
+    sharpness = np.ones(len(pool))  # each candidate's 1 / T, as its last step left it
+
+    def pick(total: Floats, size: int) -> int:
+        winner, least_loss = 0, math.inf
+        for index, view in enumerate(pool):
+            logs = _log_mean(total, view, size)
+            true_log = float(logs.take(true_entries).mean())
+            bound, sharpness[index] = _lower_bound(logs, true_log, sharpness[index])
+            if bound > least_loss + 1e-9:
+                continue
+            exact = 1 / best_temperature(logs.T, labels)
+            tops = logs.max(axis=0)
+            log_totals = np.log(np.exp((logs - tops) * exact).sum(axis=0))
+            loss = log_totals.mean() + exact * (tops.mean() - true_log)
+            if loss < least_loss - _TIE:
+                winner, least_loss = index, loss
+        return winner
+
+    return pick
+
+
+def _lower_bound(logs: Floats, true_log: float, sharpness: float) -> tuple[float, float]:
+    """A loss that no temperature can beat, and a better guess at 1 / T.
+
+    In 1 / T the loss f is convex, and ``|f'''| <= R f''`` where R is the widest gap in a row. So
+    wherever ``R |f'| < f''``, the least loss is at least ``f - f'^2 / f''`` (Bach, "Self-concordant
+    analysis for logistic regression", 2010). From a warm start that takes a pass or two.
+    """
+    for _ in range(_NEWTON_STEPS):
+        weights = np.exp(logs * sharpness)
+        totals = weights.sum(axis=0)
+        weights *= logs
+        means = weights.sum(axis=0) / totals
+        weights *= logs
+        curvature = float(np.mean(weights.sum(axis=0) / totals - means**2))
+        if curvature < 1e-9:
+            break
+        slope = float(means.mean()) - true_log
+        step = slope / curvature
+        bound = float(np.log(totals).mean()) - sharpness * true_log - slope * step
+        sharpness = min(max(sharpness - step, sharpness / 2), sharpness * 2, _SHARPEST)
+        if abs(step) * _WIDEST_GAP < 1:
+            return bound, sharpness
+    return -math.inf, 1.0
+
+
+_PICKERS = {
+    "calibrated_ll": _by_calibrated_likelihood,
+    "ll": _by_likelihood,
+    "accuracy": _by_accuracy,
+}
