@@ -7,10 +7,11 @@ import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 from heldout.book.exercises import all_checks, mark
-from tests.book import CHAPTERS, read, tags
+from tests.book import CHAPTERS, ROOT, read, tags
 
 
 class Exercise(NamedTuple):
@@ -49,6 +50,18 @@ def exercises_in(path):
 
 
 EXERCISES = [exercise for path in CHAPTERS for exercise in exercises_in(path)]
+RELEASED = tomllib.loads((ROOT / "tests/fixtures/released-solutions.toml").read_text("utf-8"))
+#: Each turns what a solution returns into the wrong kind of thing.
+SPOILERS = {
+    "text": lambda result: "an answer",
+    "a function": lambda result: len,
+    "a dict": lambda result: {"a": result},
+    "ragged": lambda result: [[1], [1, 2]],
+    "empty": lambda result: np.array([]),
+    "nan": lambda result: np.nan,
+    "nested": lambda result: [[[result]]],
+    "floats": lambda result: np.asarray(result, dtype=float) + 0.5,
+}
 every_exercise = pytest.mark.parametrize(
     "exercise", EXERCISES, ids=lambda e: f"{e.chapter}-{e.name}"
 )
@@ -59,8 +72,18 @@ def test_a_chapter_has_three_to_five(path):
     assert 3 <= len(list(exercises_in(path))) <= 5
 
 
-def test_every_check_marks_exactly_one_exercise():
-    assert sorted(all_checks()) == sorted(exercise.name for exercise in EXERCISES)
+def test_every_check_marks_one_exercise_or_serves_a_released_copy():
+    names = [exercise.name for exercise in EXERCISES]
+    assert len(set(names)) == len(names)
+    assert set(all_checks()) == {*names, *RELEASED}
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_released_solution_is_still_right(name):
+    namespace = {}
+    exec(RELEASED[name], namespace)
+    verdict = mark(namespace[name])
+    assert verdict.outcome == "right", verdict.message
 
 
 @every_exercise
@@ -84,3 +107,22 @@ def test_typical_mistakes_are_told_what_is_off(exercise):
         verdict = exercise.verdict(exercise.solution.replace(old, new))
         assert verdict.outcome == "wrong", mistake
         assert mistake["says"] in verdict.message
+
+
+@every_exercise
+def test_no_wrong_answer_crashes_the_marker(exercise):
+    namespace = {}
+    exec(f"{exercise.imports}\n{exercise.solution}", namespace)
+    for kind, spoil in SPOILERS.items():
+
+        def answer(*args, spoil=spoil, **kwargs):
+            return spoil(namespace[exercise.name](*args, **kwargs))
+
+        answer.__name__ = exercise.name
+        assert mark(answer).outcome == "wrong", kind
+
+
+@every_exercise
+def test_run_before_the_cells_above_it_says_so(exercise, capsys):
+    exec(exercise.stub, {})
+    assert "The cells above have not been run" in capsys.readouterr().out

@@ -1,9 +1,13 @@
+import sys
+from pathlib import Path
+
 import nbformat
 import pytest
 
 from _ext.repository import ADDRESS_VARIABLE, Repository, find_repository
 from _ext.stamp import stamp
-from tests.book import NOTEBOOKS, commit_all, git, read
+from heldout.book.links import ADDRESS_OF_PAGES, page_link
+from tests.book import NOTEBOOKS, PAGES, commit_all, git, read, tags
 
 GITHUB = "https://github.com/owner/held.out"
 
@@ -63,12 +67,15 @@ def test_only_github_has_buttons_and_a_site():
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_stamping_changes_only_the_address_and_links(path, tmp_path):
+def test_stamping_changes_only_what_a_lone_copy_needs(path, tmp_path):
     stamp(path, tmp_path / path.name, Repository(GITHUB, "abc"))
     before, after = read(path).cells, read(tmp_path / path.name).cells
-    assert after[0].source.replace(f"git+{GITHUB}@abc", "") == before[0].source != after[0].source
+    assert f"git+{GITHUB}@abc" in after[0].source
+    assert after[0].source.replace(f"git+{GITHUB}@abc", "").startswith(before[0].source)
     for old, new in zip(before[1:], after[1:], strict=True):
-        if old.cell_type == "code":
+        if "exercise" in tags(old):
+            assert new.source.endswith(old.source.partition("\n")[2])
+        elif old.cell_type == "code":
             assert new == old
         else:
             assert new.source.count("](") == new.source.count("](https://")
@@ -79,3 +86,23 @@ def test_a_notebook_with_no_install_cell_is_refused(tmp_path):
     nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("1")]), path)
     with pytest.raises(ValueError, match="must start with the install cell"):
         stamp(path, path, Repository(GITHUB, "abc"))
+
+
+@pytest.fixture
+def lone_cells(tmp_path):
+    path = next(path for path in NOTEBOOKS if path.stem == "04_thresholds")
+    stamp(path, tmp_path / path.name, Repository("https://github.com/Me/book", "abc"))
+    return read(tmp_path / path.name).cells
+
+
+def test_links_made_at_run_time_lead_to_the_site_from_a_lone_copy(lone_cells, monkeypatch):
+    monkeypatch.setenv(ADDRESS_OF_PAGES, "")
+    assert all((NOTEBOOKS[0].parent / page_link(Path(page).name)).exists() for page in PAGES)
+    exec(lone_cells[0].source, {})
+    assert page_link("faq", "why") == "https://me.github.io/book/chapters/faq.html#why"
+
+
+def test_an_exercise_run_before_the_install_says_so(lone_cells, monkeypatch):
+    monkeypatch.setitem(sys.modules, "heldout.book", None)
+    with pytest.raises(RuntimeError, match="Run all cells first"):
+        exec(next(cell.source for cell in lone_cells if "exercise" in tags(cell)), {})

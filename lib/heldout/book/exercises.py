@@ -13,9 +13,11 @@ import numpy as np
 from . import checks
 
 Answer: TypeAlias = Callable[..., Any]
-Check: TypeAlias = Callable[[Answer], None]
+#: Raises `Wrong`, or else may return a sentence to add to the verdict.
+Check: TypeAlias = Callable[[Answer], str | None]
 
 _CHECKS: dict[str, Check] = {}
+_TOO_EARLY = "The cells above have not been run: choose Run All Cells (in Colab, Run all) first."
 
 
 class Verdict(NamedTuple):
@@ -45,9 +47,17 @@ def all_checks() -> Mapping[str, Check]:
     return _CHECKS
 
 
-def _describe(value: Any) -> str:
-    formats: Any = {"float_kind": "{:.5g}".format}
-    return np.array2string(np.asarray(value, float), separator=", ", formatter=formats)
+def _tell_apart(wanted: Any, got: Any) -> tuple[str, str]:
+    """Both as text, with five digits or as many more as it takes to show a difference."""
+    for digits in range(5, 18):
+        formats: Any = {"float_kind": f"{{:.{digits}g}}".format}
+        first, second = (
+            np.array2string(np.asarray(value, float), separator=", ", formatter=formats)
+            for value in (wanted, got)
+        )
+        if first != second:
+            break
+    return first, second
 
 
 def _matches(got: Any, wanted: Any, tolerance: float) -> bool:
@@ -68,7 +78,7 @@ def expect(
     """
     try:
         array = np.asarray(got.detach() if hasattr(got, "detach") else got, dtype=float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError, RuntimeError):
         raise Wrong(f"For {given}, I expected numbers and got {got!r:.80}.") from None
     if _matches(array, wanted, tolerance):
         return
@@ -78,18 +88,31 @@ def expect(
             close = np.isclose(array, wanted, rtol=tolerance, atol=1e-9)
             at = np.unravel_index(close.argmin(), array.shape)
             where, shown = f" at {[*map(int, at)]}", (np.asarray(wanted)[at], array[at])
-        problem = (
-            f"For {given}, I expected {_describe(shown[0])}{where} and got {_describe(shown[1])}."
-        )
+        wanted_text, got_text = _tell_apart(*shown)
+        problem = f"For {given}, I expected {wanted_text}{where} and got {got_text}."
     else:
         wanted_text, got_text = (
             f"shape {shape}" if shape else "one number" for shape in (np.shape(wanted), array.shape)
         )
         problem = f"For {given}, I expected {wanted_text} and got {got_text}."
     advice = [text for text, value in (mistakes or {}).items() if _matches(array, value, tolerance)]
-    if not advice and np.isnan(array).any():
-        advice = ["NaN usually comes from 0/0, inf/inf or the mean of nothing."]
+    if np.isnan(array).any():
+        advice.append("NaN usually comes from 0/0, inf/inf or the mean of nothing.")
+    if _matches(array, wanted, 1e-4):
+        advice.append("That is close: do not round, and if you search, search more finely.")
     raise Wrong(" ".join([problem, *advice[:1]]))
+
+
+def _what_it_raised(error: BaseException, answer: Answer) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.line for frame in frames if frame.name == answer.__name__ and frame.line]
+    where = f" at `{lines[-1]}`" if lines else ""
+    return f"It raised {type(error).__name__}{where}: {error}"
+
+
+def _run_too_early(answer: Answer) -> bool:
+    """Every chapter's first cells import NumPy and the package."""
+    return not {"np", "heldout"} & getattr(answer, "__globals__", {"np": np}).keys()
 
 
 def mark(answer: Answer) -> Verdict:
@@ -100,30 +123,46 @@ def mark(answer: Answer) -> Verdict:
             f"No exercise is called {name or answer!r}. Pass the function itself, as in "
             "check(f), and keep the name that it was given."
         )
-    calls = 0
+    results: list[Any] = []
 
     def guarded(*args: Any, **kwargs: Any) -> Any:
-        nonlocal calls
-        calls += 1
         try:
-            with np.errstate(all="ignore"):
-                result = answer(*copy.deepcopy(args), **copy.deepcopy(kwargs))
-        except Exception as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [frame.line for frame in frames if frame.name == name and frame.line]
-            where = f" at `{lines[-1]}`" if lines else ""
-            raise Wrong(f"It raised {type(error).__name__}{where}: {error}") from None
+            result = answer(*copy.deepcopy(args), **copy.deepcopy(kwargs))
+        except (Exception, SystemExit) as error:
+            if isinstance(error, NameError) and _run_too_early(answer):
+                raise _Unattempted(f"{error.name} is not defined yet. {_TOO_EARLY}") from None
+            raise Wrong(_what_it_raised(error, answer)) from None
         if result is None or result is ...:
-            raise _Unattempted if calls == 1 else Wrong("For some inputs it returns nothing.")
+            if results:
+                raise Wrong("For some inputs it returns nothing.")
+            blank = f"{name} returns nothing yet. Fill it in and run this again."
+            raise _Unattempted(f"{blank} {_TOO_EARLY}" if _run_too_early(answer) else blank)
+        results.append(result)
         return result
 
     try:
-        all_checks()[name](guarded)
-    except _Unattempted:
-        return Verdict("unattempted", f"{name} returns nothing yet. Fill it in and run this again.")
+        with np.errstate(all="ignore"):
+            remark = all_checks()[name](guarded)
+    except _Unattempted as unattempted:
+        return Verdict("unattempted", str(unattempted))
     except Wrong as wrong:
         return Verdict("wrong", str(wrong))
-    return Verdict("right", f"{name} is right.")
+    except Exception as error:
+        if not results:  # the fault is the check's own
+            raise
+        return Verdict("wrong", _unusable(results[-1], error))
+    return Verdict("right", f"{name} is right. {remark}" if remark else f"{name} is right.")
+
+
+def _unusable(result: Any, error: Exception) -> str:
+    if hasattr(result, "dtype") and hasattr(result, "shape"):
+        what = f"an array of {result.dtype} with shape {tuple(result.shape)}"
+    else:
+        what = f"{result!r:.80}"
+    return (
+        f"It returned {what}, which I could not use ({type(error).__name__}: {error}). "
+        "Compare that with what the exercise asks for."
+    )
 
 
 def check(answer: Answer) -> None:
