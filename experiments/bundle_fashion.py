@@ -6,6 +6,7 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from experiments.fashion_source import read_original
+from heldout._core.files import atomic_write
 from heldout.data.examples import FILES
 from heldout.data.fashion import SPLIT_ROWS
 
@@ -13,7 +14,10 @@ from heldout.data.fashion import SPLIT_ROWS
 def main() -> None:
     for split, (part, rows) in tqdm(SPLIT_ROWS.items(), "Splits"):
         # np.load reads LZMA archives, which are a seventh smaller than savez_compressed's.
-        with zipfile.ZipFile(FILES / f"fashion-{split}.npz", "w", zipfile.ZIP_LZMA) as archive:
+        with (
+            atomic_write(FILES / f"fashion-{split}.npz") as packed,
+            zipfile.ZipFile(packed, "w", zipfile.ZIP_LZMA) as archive,
+        ):
             for name, array in zip(("images", "labels"), read_original(part), strict=True):
                 with archive.open(f"{name}.npy", "w") as file:
                     np.save(file, array[rows])

@@ -16,6 +16,7 @@ from PIL import Image, ImageDraw, ImageFont
 from sklearn.datasets import load_digits
 from tqdm.auto import tqdm
 
+from heldout._core.files import atomic_write
 from heldout.data.examples import FILES
 from heldout.data.ood_images import IMAGES_PER_SET, stretched
 
@@ -98,7 +99,8 @@ def main() -> None:
     for name, source in tqdm((sources | {name: tiles(name) for name in PICTURES}).items(), "Sets"):
         images = prepared(source(np.random.default_rng(0)))
         with (
-            zipfile.ZipFile(FILES / f"ood-{name}.npz", "w", zipfile.ZIP_LZMA) as archive,
+            atomic_write(FILES / f"ood-{name}.npz") as packed,
+            zipfile.ZipFile(packed, "w", zipfile.ZIP_LZMA) as archive,
             archive.open("images.npy", "w") as file,
         ):
             np.save(file, images)

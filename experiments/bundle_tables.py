@@ -6,6 +6,7 @@ import subprocess
 
 import numpy as np
 
+from heldout._core.files import atomic_write
 from heldout.data.examples import FILES
 from heldout.data.tables import TABLE_CLASSES
 
@@ -18,11 +19,10 @@ def main() -> None:
         script = f"data({frame}, package='mlbench'); write.csv({frame}, row.names=FALSE)"
         text = subprocess.check_output(["Rscript", "-e", script], text=True)
         _, *rows = csv.reader(text.splitlines())
-        np.savez_compressed(
-            FILES / f"table-{name}.npz",
-            inputs=np.array([row[:-1] for row in rows]).astype(np.int16),
-            labels=np.array([classes.index(row[-1]) for row in rows], np.uint8),
-        )
+        inputs = np.array([row[:-1] for row in rows]).astype(np.int16)
+        labels = np.array([classes.index(row[-1]) for row in rows], np.uint8)
+        with atomic_write(FILES / f"table-{name}.npz") as file:
+            np.savez_compressed(file, inputs=inputs, labels=labels)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,27 @@
 """What the experiments share: where things are kept, resuming, and writing results."""
 
 import argparse
+import dataclasses
+import functools
+import hashlib
+import inspect
 import json
 import os
+import pickle
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from heldout._core.files import atomic_write
 from heldout.data.examples import FILES
 
 ROOT = Path(__file__).parent.parent
 CACHE = ROOT / "experiments" / "cache"
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 def parser_with_device(description: str | None) -> argparse.ArgumentParser:
@@ -43,25 +52,66 @@ def _plain(value: Any, digits: int | None) -> Any:
     return float(f"{value:.{digits}g}") if digits and isinstance(value, float) else value
 
 
-def _write_json(path: Path, content: dict[str, Any], digits: int | None) -> None:
+def write_results(name: str, results: dict[str, Any], *, command: str, digits: int = 6) -> None:
+    """Store `results` where `heldout.data.load_results` finds them, with their command."""
     lines = [
         f"{json.dumps(key)}: {json.dumps(item, allow_nan=False, separators=(',', ':'))}"
-        for key, item in _plain(content, digits).items()
+        for key, item in _plain({"command": command, **results}, digits).items()
     ]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.{os.getpid()}.part")
-    partial.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
-    partial.replace(path)
+    with atomic_write(FILES / f"{name}.json") as file:
+        file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
+
+
+def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Keep each result on disk, so that a run that was stopped resumes.
+
+    The key is made here, so that no setting can be left out of it: it holds every argument, with
+    its default, and every setting in capitals in the function's module. It does not hold the code
+    or the data: after changing those, delete the function's folder in experiments/cache.
+    """
+    if function.__closure__:
+        raise TypeError(f"{function.__name__} must take what it needs as arguments, to be cached.")
+    folder = Path(Path(inspect.getfile(function)).stem, function.__name__)
+
+    @functools.wraps(function)
+    def resuming(*args: Arguments.args, **options: Arguments.kwargs) -> Result:
+        call = inspect.signature(function).bind(*args, **options)
+        call.apply_defaults()
+        for name, value in call.arguments.items():
+            if not _is_setting(value):
+                raise TypeError(f"{name} cannot be part of a key. Pass a number or a name instead.")
+        constants = {
+            name: value
+            for name, value in function.__globals__.items()
+            if name.isupper() and _is_setting(value)
+        }
+        key = hashlib.sha256(repr((call.arguments, constants)).encode()).hexdigest()[:16]
+        return _kept(folder / key, functools.partial(function, *args, **options))
+
+    return resuming
 
 
 def resumable(key: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """`compute()`, unless a run that was stopped has left its answer in the cache under `key`."""
-    path = CACHE / f"{key}.json"
+    """`compute()` as JSON would hold it, cached under a key made by hand. Prefer `cached`."""
+    return _kept(Path(key), lambda: json.loads(json.dumps(_plain(compute(), digits=None))))
+
+
+def _is_setting(value: Any) -> bool:
+    """Whether the value's repr is complete, and the same in every process."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = vars(value)
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, list | tuple):
+        return all(map(_is_setting, value))
+    return value is None or isinstance(value, str | int | float | range | np.generic)
+
+
+def _kept(key: Path, compute: Callable[[], Result]) -> Result:
+    path = CACHE / f"{key}.pickle"
     if not path.exists():
-        _write_json(path, compute(), digits=None)
-    return json.loads(path.read_text(encoding="utf-8"))
-
-
-def write_results(name: str, results: dict[str, Any], *, command: str, digits: int = 6) -> None:
-    """Store `results` where `heldout.data.load_results` finds them, with their command."""
-    _write_json(FILES / f"{name}.json", {"command": command, **results}, digits)
+        result = compute()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(path) as file:
+            pickle.dump(result, file)
+    return pickle.loads(path.read_bytes())

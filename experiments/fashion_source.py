@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from heldout._core.files import atomic_write
 from heldout._core.progress import progress_bar
 from heldout.data import Examples
 
@@ -49,9 +50,8 @@ def read_file(name: str) -> bytes:
     packed = _download(f"{ADDRESS}/{filename}")
     contents = _verified(packed, name, "The download")
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}.part")
-    partial.write_bytes(packed)
-    partial.replace(path)
+    with atomic_write(path) as file:
+        file.write(packed)
     return contents
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from tqdm.auto import tqdm
 
-from experiments.common import parser_with_device, resumable, write_results
+from experiments.common import cached, parser_with_device, write_results
 from experiments.logitnorm_scoring import scoring_row, validation_row
 from experiments.logitnorm_training import Recipe, Run, trained
 from heldout.nets import load_net
@@ -46,9 +46,10 @@ class Bench:
     device: str
     bfloat16: bool
 
+    @cached
     def validated(self, run: Run) -> Row:
         net, log = trained(run, self.device, bfloat16=self.bfloat16)
-        row = resumable(f"{run.key}-val", lambda: validation_row(net, self.device))
+        row = validation_row(net, self.device)
         return {**_named(run), "cpu_seconds": log["cpu_seconds"], "val": row}
 
     def scored(self, run: Run, *, bundle_as: str | None = None) -> Row:
@@ -57,9 +58,13 @@ class Bench:
         if bundle_as:
             path, architecture = WEIGHTS / f"{bundle_as}.npz", run.recipe.architecture
             write_weights(path, net, architecture=architecture, options={}, command=COMMAND)
-            net = load_net(bundle_as)
-        row = resumable(f"{run.key}-test-{bundle_as}", lambda: scoring_row(net, self.device))
-        return {**_named(run), **log, "net": bundle_as, "test": row}
+        return {**_named(run), **log, "net": bundle_as, "test": self._test_row(run, bundle_as)}
+
+    @cached
+    def _test_row(self, run: Run, bundled_as: str | None) -> Row:
+        if bundled_as:
+            return scoring_row(load_net(bundled_as), self.device)
+        return scoring_row(trained(run, self.device, bfloat16=self.bfloat16)[0], self.device)
 
 
 def _named(run: Run) -> Row:

@@ -2,14 +2,14 @@
 
 import functools
 import time
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
-from experiments.common import CACHE
+from experiments.common import cached
 from experiments.fashion_source import load_full_train
 from heldout.data import load_fashion
 from heldout.nets import LogitNormLoss, predict_logits, train
@@ -37,10 +37,6 @@ class Run:
     tau: float | None
     seed: int
 
-    @property
-    def key(self) -> str:
-        return "logitnorm/" + "-".join(map(str, (*astuple(self.recipe), self.tau, self.seed)))
-
 
 class _MixedPrecision(nn.Module):
     """Runs all but the last layer in bfloat16, which takes a third less time."""
@@ -56,20 +52,13 @@ class _MixedPrecision(nn.Module):
         return self.head(features.float())
 
 
-def trained(run: Run, device: str, *, bfloat16: bool = True) -> tuple[nn.Module, dict[str, Any]]:
+@cached
+def trained(run: Run, device: str, *, bfloat16: bool) -> tuple[nn.Module, dict[str, Any]]:
     """The net, and a log of its training: the seconds taken and the logit norm by epoch."""
-    path = CACHE / f"{run.key}.pt"
     net = ARCHITECTURES[run.recipe.architecture](rng=run.seed)
     assert isinstance(net, nn.Sequential)
-    if not path.exists():
-        log = _train(_MixedPrecision(net) if bfloat16 else net, run, device)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(".part")
-        torch.save({"state": net.state_dict(), "log": log}, partial)
-        partial.replace(path)
-    saved = torch.load(path, map_location="cpu", weights_only=True)
-    net.load_state_dict(saved["state"])
-    return net.eval(), saved["log"]
+    log = _train(_MixedPrecision(net) if bfloat16 else net, run, device)
+    return net.to("cpu", memory_format=torch.contiguous_format).eval(), log  # type: ignore[call-overload]
 
 
 def _train(net: nn.Module, run: Run, device: str) -> dict[str, Any]:

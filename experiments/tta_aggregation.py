@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from tqdm.auto import tqdm
 
-from experiments.common import parser_with_device, resumable, write_results
+from experiments.common import cached, parser_with_device, write_results
 from experiments.paired import compare
-from experiments.tta_common import cached_arrays
 from heldout import HeldOutWarning, calibrate, fit_temperature, nll
 from heldout._core.inputs import PROBABILITY_FLOOR, Floats, Ints
 from heldout.data import load_fashion
@@ -71,6 +70,7 @@ def with_temperature(fitting: Floats, labels: Ints, test: Floats) -> Floats:
     return calibrate(test, fit_temperature(fitting, labels))
 
 
+@cached
 def one_split(net: str, policy: str, seed: int, device: str) -> dict[str, Any]:
     spare, test = view_logits(net, policy, device)
     rows = draw_rows(FITTING_ROWS, seed)
@@ -109,13 +109,9 @@ def large_net_scores(seed: int, device: str) -> Floats:
 
 
 def comparison(net: str, policy: str, splits: int, device: str) -> dict[str, Any]:
-    runs = [
-        cached_arrays(
-            f"split-{net}-{policy}-{seed}", functools.partial(one_split, net, policy, seed, device)
-        )
-        for seed in tqdm(range(splits), f"{net}, {policy}")
-    ]
-    methods = runs[0]["methods"].tolist()
+    seeds = tqdm(range(splits), f"{net}, {policy}")
+    runs = [one_split(net, policy, seed, device) for seed in seeds]
+    methods = runs[0]["methods"]
     scores = dict(zip(methods, np.stack([run["scores"] for run in runs], axis=1), strict=True))
     scores["larger net"] = np.stack([large_net_scores(seed, device) for seed in range(splits)])
     views_run = np.stack([run["views_run"] for run in runs], axis=1)
@@ -127,6 +123,7 @@ def comparison(net: str, policy: str, splits: int, device: str) -> dict[str, Any
     }
 
 
+@cached
 def curve_point(net: str, size: int, device: str) -> dict[str, Any]:
     """Each kind's scores when `size` rows are labelled, once for each draw of those rows."""
     spare, test = view_logits(net, "standard", device)
@@ -148,10 +145,7 @@ def curve_point(net: str, size: int, device: str) -> dict[str, Any]:
 def main() -> None:
     device = parser_with_device(__doc__).parse_args().device
     curves = {
-        net: [
-            resumable(f"tta/curve-{net}-{size}", functools.partial(curve_point, net, size, device))
-            for size in tqdm(CURVE_SIZES, f"{net}, labelled rows")
-        ]
+        net: [curve_point(net, size, device) for size in tqdm(CURVE_SIZES, f"{net}, labelled rows")]
         for net in CURVE_NETS
     }
     comparisons = {

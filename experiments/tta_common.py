@@ -1,6 +1,6 @@
 """What the two experiments on test-time augmentation share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,21 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from experiments.common import CACHE
 from heldout.nets import load_net
-
-
-def cached_arrays(key: str, compute: Callable[[], dict[str, Any]]) -> dict[str, NDArray[Any]]:
-    """`compute()`, unless an earlier run has left its arrays in the cache under `key`."""
-    path = CACHE / "tta" / f"{key}.npz"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(".part")
-        with partial.open("wb") as file:
-            np.savez(file, **compute())
-        partial.replace(path)
-    with np.load(path) as arrays:
-        return dict(arrays)
 
 
 class SideBySide(nn.Module):

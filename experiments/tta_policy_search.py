@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from tqdm.auto import tqdm
 
-from experiments.common import parser_with_device, resumable, write_results
+from experiments.common import cached, parser_with_device, write_results
 from experiments.paired import compare
 from experiments.train_tta_nets import RECIPES, SEEDS
-from experiments.tta_common import SideBySide, cached_arrays
+from experiments.tta_common import SideBySide
 from heldout import accuracy, fit_temperature, nll
 from heldout._core.inputs import PROBABILITY_FLOOR, Floats, Ints
 from heldout.data import load_fashion
@@ -66,12 +66,10 @@ def run(
     return joined.apart(logits)
 
 
+@cached
 def pool_chunk(first: int, device: str) -> dict[str, NDArray[Any]]:
-    def compute() -> dict[str, Any]:
-        logits = run(NETS, VAL_IMAGES, POOL[first : first + POOL_CHUNK], first, device)
-        return dict(zip(NETS, logits.astype(np.float16), strict=True))
-
-    return cached_arrays(f"pool-{first:04}", compute)
+    logits = run(NETS, VAL_IMAGES, POOL[first : first + POOL_CHUNK], first, device)
+    return dict(zip(NETS, logits.astype(np.float16), strict=True))
 
 
 @functools.lru_cache(maxsize=1)
@@ -93,68 +91,56 @@ def summary(probs: Floats, labels: Ints) -> dict[str, float]:
     }
 
 
+@cached
 def search(model: str, objective: Any, device: str) -> dict[str, Any]:
-    def compute() -> dict[str, Any]:
-        probs = pool_probs(model, device)
-        chosen = greedy_policy_search(probs, VAL_LABELS, LENGTH, objective=objective)
-        return {"chosen": chosen, "val": summary(probs[chosen].mean(axis=0), VAL_LABELS)}
+    probs = pool_probs(model, device)
+    chosen = greedy_policy_search(probs, VAL_LABELS, LENGTH, objective=objective)
+    return {"chosen": chosen, "val": summary(probs[chosen].mean(axis=0), VAL_LABELS)}
 
-    return resumable(f"tta/search-{model}-{objective}", compute)
+
+@cached
+def val_scores(magnitude: int, device: str) -> dict[str, dict[str, float]]:
+    logits = run(NETS, VAL_IMAGES, [rand_augment(magnitude)] * LENGTH, 0, device)
+    means = softmax(logits, axis=3).mean(axis=1, dtype=np.float64)
+    return {net: summary(probs, VAL_LABELS) for net, probs in zip(NETS, means, strict=True)}
 
 
 def magnitude_scan(device: str) -> dict[str, dict[str, list[float]]]:
     """Each net's val scores under RandAugment, for each of `MAGNITUDES`."""
-
-    def compute(magnitude: int) -> dict[str, Any]:
-        logits = run(NETS, VAL_IMAGES, [rand_augment(magnitude)] * LENGTH, 0, device)
-        means = softmax(logits, axis=3).mean(axis=1, dtype=np.float64)
-        return {net: summary(probs, VAL_LABELS) for net, probs in zip(NETS, means, strict=True)}
-
-    points = [
-        resumable(f"tta/magnitude-{magnitude}", functools.partial(compute, magnitude))
-        for magnitude in tqdm(MAGNITUDES, "Magnitudes")
-    ]
+    points = [val_scores(magnitude, device) for magnitude in tqdm(MAGNITUDES, "Magnitudes")]
     return {
         net: {name: [point[net][name] for point in points] for name in points[0][net]}
         for net in NETS
     }
 
 
-def score(model: str, name: str, policy: Sequence[View], data: str, device: str) -> Scores:
+@cached
+def score(model: str, policy: Sequence[View], data: str, device: str) -> Scores:
     """Row by row scores of a policy on the "clean" or the "corrupted" test images."""
-
-    def compute() -> dict[str, Any]:
-        images = TEST_IMAGES if data == "clean" else corrupted_images()
-        view_probs = softmax(run(MEMBERS[model], images, policy, 1, device), axis=3).mean(axis=0)
-        probs = view_probs.mean(axis=0, dtype=np.float64)
-        return {
-            "accuracy": probs.argmax(axis=1) == TEST_LABELS,
-            "calibrated_nll": calibrated_losses(probs, TEST_LABELS),
-        }
-
-    return cached_arrays(f"{data}-{model}-{name.replace(' ', '-')}", compute)
+    images = TEST_IMAGES if data == "clean" else corrupted_images()
+    view_probs = softmax(run(MEMBERS[model], images, policy, 1, device), axis=3).mean(axis=0)
+    probs = view_probs.mean(axis=0, dtype=np.float64)
+    return {
+        "accuracy": probs.argmax(axis=1) == TEST_LABELS,
+        "calibrated_nll": calibrated_losses(probs, TEST_LABELS),
+    }
 
 
 def score_search(model: str, source: str, objective: str, data: str, device: str) -> Scores:
     policy = [POOL[index] for index in search(source, objective, device)["chosen"]]
-    return score(model, f"{objective} search on {source}", policy, data, device)
+    return score(model, policy, data, device)
 
 
 def score_baselines(model: str, data: str, device: str) -> dict[str, Scores]:
     policies = {"single view": [View()], "crops and flips": [crop_and_flip()] * LENGTH}
-    return {name: score(model, name, policy, data, device) for name, policy in policies.items()}
+    return {name: score(model, policy, data, device) for name, policy in policies.items()}
 
 
 def score_all(net: str, magnitude: int, data: str, device: str) -> dict[str, Scores]:
     arms = score_baselines(net, data, device)
-    trained_with = RECIPES[net].augment
-    arms["training policy"] = (
-        arms["crops and flips"]
-        if trained_with == crop_and_flip()
-        else score(net, "training policy", [trained_with] * LENGTH, data, device)
-    )
+    arms["training policy"] = score(net, [RECIPES[net].augment] * LENGTH, data, device)
     tuned = [rand_augment(magnitude)] * LENGTH
-    arms["tuned RandAugment"] = score(net, f"magnitude {magnitude}", tuned, data, device)
+    arms["tuned RandAugment"] = score(net, tuned, data, device)
     return arms | {f"search: {o}": score_search(net, net, o, data, device) for o in OBJECTIVES}
 
 

@@ -1,7 +1,7 @@
 """Does val, having chosen among many candidates, give a biased temperature or threshold?
 
 The world's release split serves as the population: val and calib are drawn from it with
-replacement, so the truth about every fit is exact. Takes about four minutes of one core.
+replacement, so the truth about every fit is exact.
 """
 
 import functools
@@ -15,7 +15,7 @@ from scipy.special import logsumexp
 from tqdm.auto import tqdm
 
 import heldout
-from experiments.common import CACHE, parser_with_device, resumable, write_results
+from experiments.common import cached, parser_with_device, write_results
 from heldout.data import DEFECT, load_world
 from heldout.nets import mlp, predict_logits, train
 
@@ -26,24 +26,18 @@ MEASURES = ("accuracy_optimism", "gap_val", "gap_calib", "recall_val", "recall_c
 REDRAWS, RECALL = 400, 0.95
 
 
+@cached
 def checkpoint_logits(seed: int, device: str) -> NDArray[np.float32]:
     """One net's logits on the population at each checkpoint."""
-    path = CACHE / "val_as_calib" / f"net-{seed}.npy"
-    if not path.exists():
-        net, inputs, logits = mlp([30, 64, 64, 10], rng=seed), load_world("release").inputs, []
+    net, inputs, logits = mlp([30, 64, 64, 10], rng=seed), load_world("release").inputs, []
 
-        def record(epoch: int) -> None:
-            if epoch in CHECKPOINT_EPOCHS:
-                logits.append(predict_logits(net, inputs, batch_size=3000, device=device))
+    def record(epoch: int) -> None:
+        if epoch in CHECKPOINT_EPOCHS:
+            logits.append(predict_logits(net, inputs, batch_size=3000, device=device))
 
-        options: dict[str, Any] = {"rng": seed, "device": device, "progress": False}
-        train(
-            net, *load_world("train"), epochs=CHECKPOINT_EPOCHS[-1], after_epoch=record, **options
-        )
-        path.parent.mkdir(parents=True, exist_ok=True)
-        np.save(path.with_suffix(".part.npy"), np.array(logits, np.float32))
-        path.with_suffix(".part.npy").replace(path)
-    return np.load(path)
+    options: dict[str, Any] = {"rng": seed, "device": device, "progress": False}
+    train(net, *load_world("train"), epochs=CHECKPOINT_EPOCHS[-1], after_epoch=record, **options)
+    return np.array(logits, np.float32)
 
 
 class Pool:
@@ -89,7 +83,15 @@ def redraw(pool: Pool, size: int, chooser: str, seed: int) -> list[list[float]]:
     return [measured[winner] for winner in winners]
 
 
-def summarise(pool: Pool, size: int, chooser: str) -> dict[str, Any]:
+@functools.cache
+def trained_pool(device: str) -> Pool:
+    seeds = tqdm(range(NETS), "Nets")
+    return Pool(np.concatenate([checkpoint_logits(seed, device) for seed in seeds]))
+
+
+@cached
+def summarise(size: int, chooser: str, device: str) -> dict[str, Any]:
+    pool = trained_pool(device)
     seeds = tqdm(range(REDRAWS), f"{size} rows, by {chooser}")
     draws = np.array([redraw(pool, size, chooser, seed) for seed in seeds])
     measures = dict(zip(MEASURES, np.moveaxis(draws, 2, 0), strict=True))
@@ -103,13 +105,9 @@ def summarise(pool: Pool, size: int, chooser: str) -> dict[str, Any]:
 
 def main() -> None:
     device = parser_with_device(__doc__).parse_args().device
-    pool = Pool(np.concatenate([checkpoint_logits(s, device) for s in tqdm(range(NETS), "Nets")]))
     results: dict[str, Any] = {"candidates": CANDIDATES, "redraws": REDRAWS}
     for size, chooser in itertools.product(SIZES, CHOOSERS):
-        results.setdefault(chooser, {})[str(size)] = resumable(
-            f"val_as_calib/{size}-{chooser}",
-            functools.partial(summarise, pool, size, chooser),
-        )
+        results.setdefault(chooser, {})[str(size)] = summarise(size, chooser, device)
     write_results("val_as_calib", results, command="python -m experiments.val_as_calib", digits=4)
 
 

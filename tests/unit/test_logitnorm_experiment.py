@@ -18,10 +18,10 @@ TINY = Recipe("small_resnet", images=128, epochs=1, weight_decay=5e-3)
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    for module in (common, logitnorm_training):
-        monkeypatch.setattr(module, "CACHE", tmp_path)
+    monkeypatch.setattr(common, "CACHE", tmp_path)
 
 
+@pytest.mark.slow
 def test_a_stored_row_is_recomputed_from_its_bundled_weights():
     stored = RESULTS["final"][-1]
     row = logitnorm_scoring.scoring_row(load_net(stored["net"]), "cpu")
@@ -103,6 +103,7 @@ def test_nothing_is_scored_until_every_choice_is_made():
     assert calls.index("scored") == calls.count("validated") > 4 * len(RECIPES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bfloat16", [True, False])
 def test_a_finished_run_is_not_trained_again(cache, monkeypatch, bfloat16):
     run = Run(TINY, 0.04, 0)
@@ -111,7 +112,9 @@ def test_a_finished_run_is_not_trained_again(cache, monkeypatch, bfloat16):
     assert not any(map(torch.equal, net.parameters(), untrained.parameters()))
 
     monkeypatch.setattr(logitnorm_training, "train", lambda *_, **__: pytest.fail("retrained"))
-    again, same_log = logitnorm_training.trained(run, "cpu")
+    again, same_log = logitnorm_training.trained(run, "cpu", bfloat16=bfloat16)
     torch.testing.assert_close(again.state_dict(), net.state_dict(), rtol=0, atol=0)
     assert same_log == log
     assert Bench("cpu", bfloat16).validated(run)["cpu_seconds"] == log["cpu_seconds"]
+    with pytest.raises(pytest.fail.Exception, match="retrained"):
+        logitnorm_training.trained(run, "cpu", bfloat16=not bfloat16)
