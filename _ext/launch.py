@@ -54,13 +54,15 @@ def _stamp_downloads(app: Sphinx, error: Exception | None) -> None:
     """The copies behind the download button, which the publishing workflow also gives to Colab."""
     if error:
         return
+    repository = app.config.heldout_repository
     for page in app.env.found_docs:
         notebook = Path(app.srcdir, f"{page}.ipynb")
         if notebook.exists():
             target = Path(app.outdir, "_sources", f"{page}.ipynb")
-            target.write_bytes(notebook.read_bytes())  # an earlier build may have stamped it
-            if app.config.heldout_repository:
-                stamp(notebook, target, app.config.heldout_repository)
+            if repository:
+                stamp(notebook, target, repository)
+            else:  # an earlier build may have stamped it
+                target.write_bytes(notebook.read_bytes())
 
 
 def setup(app: Sphinx) -> dict[str, bool]:

@@ -7,7 +7,6 @@ For each page: its gzipped size, and its slowest slider move in the browser.
 import gzip
 import json
 import os
-import shutil
 import statistics
 import sys
 import time
@@ -15,8 +14,9 @@ from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
+from _ext.chromium import chromium
 from experiments.common import ROOT
 
 # Runs as a last cell. Moving a widget from Python redraws it just as a reader's drag does.
@@ -69,10 +69,7 @@ def main() -> None:
         "| Page | Run, s | Peak, MB | Move with a kernel, ms | Gzipped, KB | Move on the site, ms |"
     )
     print("|---|--:|--:|--:|--:|--:|")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
+    with chromium() as browser:
         for path, run in zip(paths, runs, strict=True):
             html = ROOT / "_build" / "html" / "chapters" / f"{path.stem}.html"
             size = len(gzip.compress(html.read_bytes()))

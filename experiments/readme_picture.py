@@ -1,11 +1,10 @@
 """Film the first page's live figure for the README. Needs Chromium, and `make book` first."""
 
 import io
-import shutil
 
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
+from _ext.chromium import chromium
 from experiments.common import ROOT
 
 THERE = [*range(5, 20), *range(20, 34, 2)]  # slider stops, from T = 1 past the best T
@@ -14,10 +13,7 @@ PAUSES = {5: 1500, 19: 1800}  # milliseconds, at T = 1 and near the best T
 
 def main() -> None:
     stops, frames = [*THERE, *range(33, 5, -4)], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
+    with chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 900}, device_scale_factor=1.5)
         page.goto((ROOT / "_build" / "html" / "chapters" / "index.html").as_uri())
         page.add_style_tag(

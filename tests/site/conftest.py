@@ -2,18 +2,14 @@
 
 import functools
 import os
-import shutil
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
+from _ext.chromium import NAMES, chromium, find_chromium
 from tests.book import ROOT, build_site
-
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 @pytest.fixture(scope="session")
@@ -41,11 +37,10 @@ def address(site):
 
 @pytest.fixture(scope="module")
 def browser():
-    executable = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if not executable:
-        pytest.skip(f"no browser on PATH (looked for {', '.join(BROWSERS)})")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=QUIET)
+    if not find_chromium():
+        pytest.skip(f"no browser on PATH (looked for {', '.join(NAMES)})")
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture

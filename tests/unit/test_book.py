@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from heldout.book import Choice, Slider, check, explore, output, quiz, table, widgets
-from heldout.book.drawing import Drawing
+from heldout.book.drawing import Drawing, Frame
 from heldout.book.exercises import mark
 from heldout.book.frames import site_html
 
@@ -143,13 +143,50 @@ def test_a_fault_under_a_kernel_is_shown(displayed):
         (lambda: explore(alt="A line."), "needs controls"),
         (lambda: explore(alt="A line.", height=Choice("H", "ab"))(line), "must take"),
         (lambda: explore(alt="", name=Choice("Name", "ab"))(line), "alt text"),
-        (lambda: table(["a", "b"], [[1]], caption="c"), "2 cells"),
         (lambda: quiz("?", {"a": "b"}, answer=1), "answer is 1"),
     ],
 )
 def test_misuse_is_explained(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+@pytest.mark.parametrize("rows", [[[1]], [[1, 2, 3]], [[], [1, 2]]])
+def test_a_ragged_table_fails_the_build_and_tells_a_reader(displayed, monkeypatch, rows):
+    table(["a", "b"], rows, caption="c")
+    assert "needs 2 cells" in displayed[0]["text/html"]
+    assert displayed[0]["text/plain"].split("\n")[-1].split() == list(map(str, rows[-1]))
+    monkeypatch.setenv(output.SITE_VARIABLE, "1")
+    with pytest.raises(ValueError, match="2 cells"):
+        table(["a", "b"], rows, caption="c")
+
+
+def test_a_table_takes_any_iterables_and_may_be_empty(displayed):
+    table(iter("ab"), (iter(row) for row in np.eye(2, dtype=int)), caption="c")
+    table(["a"], [], caption="c")
+    assert [bundle["text/plain"] for bundle in displayed] == ["c\na  b\n1  0\n0  1", "c\na"]
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        ("-1", "-1"),
+        ("class -1", "class -1"),
+        ("x-1.5", "x-1.5"),
+        (-1, "−1"),
+        (np.int32(-1), "−1"),
+        ("-0.5", "−0.5"),
+        ("-2% to -1%", "−2% to −1%"),
+        ("-3 ± 1", "−3 ± 1"),
+    ],
+)
+def test_a_number_gets_a_minus_sign_and_a_name_keeps_its_hyphen(displayed, value, shown):
+    table(["a", "b"], [["row", value]], caption="c")
+    assert f">{shown}<" in displayed[0]["text/html"]
+    assert Slider("S", [value, "other"], text=str).texts[0] == shown
+    if isinstance(value, str):
+        readout = Frame([], f"It is {value} now", []).readout_html
+        assert re.sub("</?b>", "", readout).split() == f"It is {shown} now".split()
 
 
 def test_tables_and_questions_escape_their_text(displayed):

@@ -4,6 +4,7 @@ from .blocks import quiz, table
 from .controls import Choice, Slider
 from .exercises import check
 from .explorer import explore, figure
+from .links import page_link
 from .reports import show_report
 from .tta_figures import gallery, gap_chart
 from .upload import Upload
@@ -17,6 +18,7 @@ __all__ = [
     "figure",
     "gallery",
     "gap_chart",
+    "page_link",
     "quiz",
     "show_report",
     "table",

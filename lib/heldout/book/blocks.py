@@ -5,19 +5,29 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 from .._core.inputs import check_option
-from .output import element_id, show
+from .output import building_site, element_id, show
+from .signs import with_minus_signs
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, caption: str) -> None:
-    """Show a table whose first column names the rows. Format the numbers before passing them."""
-    lines = [[str(cell) for cell in row] for row in (header, *rows)]
-    if any(len(line) != len(header) for line in lines):
-        raise ValueError(f"Every row needs {len(header)} cells, as the header has.")
+    """Show a table whose first column names the rows. Format the numbers before passing them.
+
+    A row that does not match the header fails the site's build. In a notebook, where a changed
+    setting may cause it, the gaps are left blank and the caption says so.
+    """
+    given: list[list[object]] = [list(header), *map(list, rows)]
+    width = max(1, *map(len, given))
+    if any(len(line) != width for line in given):
+        mismatch = f"Every row needs {len(given[0])} cells, as the header has."
+        if building_site():
+            raise ValueError(mismatch)
+        caption = f"{caption} ({mismatch} Missing cells are left blank.)"
+    values = [line + [""] * (width - len(line)) for line in given]
+    lines = [[str(cell) for cell in line] for line in values]
     head = "".join(f'<th scope="col">{escape(c)}</th>' if c else "<td></td>" for c in lines[0])
     body = "".join(
-        f'<tr><th scope="row">{escape(name)}</th>'
-        f"{''.join(f'<td>{_with_minus_signs(escape(cell))}</td>' for cell in cells)}</tr>"
-        for name, *cells in lines[1:]
+        f'<tr><th scope="row">{escape(str(name))}</th>{"".join(map(_cell, cells))}</tr>'
+        for name, *cells in values[1:]
     )
     uid = element_id(caption, lines)
     html = (
@@ -30,8 +40,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, caption: s
     show(html, "\n".join([caption, *text]))
 
 
-def _with_minus_signs(cell: str) -> str:
-    return re.sub(r"(?<![^ (])-(?=\d)", "−", cell)
+def _cell(value: object) -> str:
+    """On a phone, a cell may wrap before its interval, and nowhere else."""
+    parts = re.split(r" (?=\()", with_minus_signs(str(value), value))
+    return f"<td>{' '.join(f'<span>{escape(part)}</span>' for part in parts)}</td>"
 
 
 def quiz(question: str, replies: Mapping[str, str], *, answer: int) -> None:

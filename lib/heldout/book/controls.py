@@ -1,9 +1,10 @@
 """The controls of a live figure. Each offers a finite list of values, so frames can be stored."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from typing import Any
+
+from .signs import with_minus_signs
 
 
 class Control:
@@ -35,9 +36,8 @@ class Slider(Control):
     ) -> None:
         stops = list(values)
         to_text = text.format if isinstance(text, str) else text
-        super().__init__(
-            label, stops, [re.sub(r"^-(?=\d)", "−", to_text(stop)) for stop in stops], default
-        )
+        texts = [with_minus_signs(to_text(stop), stop) for stop in stops]
+        super().__init__(label, stops, texts, default)
 
     def html(self, uid: str) -> str:
         text = escape(self.texts[self.start])
@@ -65,7 +65,7 @@ class Choice(Control):
     def html(self, uid: str) -> str:
         buttons = "".join(
             f'<label><input type="radio" name="{uid}" value="{index}" autocomplete="off" disabled'
-            f"{' checked' * (index == self.start)}><span>{escape(text)}</span></label>"
+            f"{' checked' if index == self.start else ''}><span>{escape(text)}</span></label>"
             for index, text in enumerate(self.texts)
         )
         return (

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from .controls import Control
 from .output import element_id
 from .panels import book_style, new_panel, to_svg
+from .signs import with_minus_signs
 
 #: An index into each control's values.
 State = tuple[int, ...]
@@ -34,10 +35,8 @@ class Frame(NamedTuple):
     @property
     def readout_html(self) -> str:
         """The read-out, escaped, with its results in bold."""
-        parts = [_unbroken(escape(part)) for part in _RESULT.split(self.readout)]
-        return "".join(
-            f"<b>{part.replace('-', '−')}</b>" if i % 2 else part for i, part in enumerate(parts)
-        )
+        parts = [_unbroken(escape(part)) for part in _RESULT.split(with_minus_signs(self.readout))]
+        return "".join(f"<b>{part}</b>" if i % 2 else part for i, part in enumerate(parts))
 
 
 class Drawing:

@@ -82,7 +82,9 @@ def to_svg(ax: Axes, uid: str) -> str:
 
 def _tidy_tag(tag: str, uid: str, referenced: set[str]) -> str:
     tag = re.sub(r"\s+", " ", tag)
-    tag = re.sub(r' id="([^"]*)"', lambda m: f' id="{uid}{m[1]}"' * (m[1] in referenced), tag)
+    tag = re.sub(
+        r' id="([^"]*)"', lambda m: f' id="{uid}{m[1]}"' if m[1] in referenced else "", tag
+    )
     tag = re.sub(r'(url\(|href=")#', rf"\1#{uid}", tag)
     tag = re.sub(r"#[0-9a-f]{6}\b", lambda m: _VARIABLES.get(m[0], m[0]), tag)
     tag = re.sub(r"font-family: [^;\"]*;? ?", "", tag)
