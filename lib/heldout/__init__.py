@@ -8,6 +8,7 @@ from . import _aliases
 from ._core.inputs import HeldOutWarning
 from .decisions.conformal import ConformalSets, conformal_quantile, fit_conformal
 from .decisions.costs import cheapest_action, cheapest_threshold, cost_threshold
+from .decisions.precision import precision_threshold
 from .decisions.priors import adjust_priors, estimate_priors
 from .decisions.thresholds import recall_threshold
 from .measures.calibrated_likelihood import calibrated_nll
@@ -83,6 +84,7 @@ __all__ = [
     "load_recipe",
     "mce",
     "nll",
+    "precision_threshold",
     "prediction_changes",
     "recall_threshold",
     "reliability_curve",
