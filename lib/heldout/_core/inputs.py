@@ -4,14 +4,15 @@ Every error is a ``ValueError`` that names the argument, the cause and the remed
 returned may share memory with the caller's, so they must not be written to.
 """
 
-import inspect
 import numbers
-import warnings
 from collections.abc import Collection
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from .notices import HeldOutWarning as HeldOutWarning
+from .notices import warn as warn
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
@@ -23,18 +24,7 @@ PROBABILITY_FLOOR = float(np.finfo(np.float64).eps)
 
 # Covers bfloat16, float16 and three significant digits; coarser rounding is inferred.
 _SUM_TOLERANCE = 5e-3
-
-
-class HeldOutWarning(UserWarning):
-    """The call gave an answer, but probably not the one that was wanted."""
-
-
-def warn(message: str) -> None:
-    """Issue a `HeldOutWarning` that points at the first caller outside the package."""
-    level, frame = 1, inspect.currentframe()
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "heldout":
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, HeldOutWarning, stacklevel=level)
+_NO_CLASS = "If this is multi-label, treat each column as a binary problem."
 
 
 def refuse_rows(bad: NDArray[np.bool_], name: str, cause: str, remedy: str) -> None:
@@ -72,7 +62,9 @@ def _is_real(value: object) -> bool:
     return isinstance(value, numbers.Real | np.bool_)
 
 
-def as_numbers(values: Any, name: str, *, remedy: str = "Pass numbers.") -> NDArray[np.floating]:
+def as_numbers(
+    values: Any, name: str, *, remedy: str = "Pass numbers.", keep_nan: bool = False
+) -> NDArray[np.floating]:
     """Like `as_array`, for real numbers without NaN. float32 is kept, to save a copy."""
     array = as_array(values, name)
     if array.dtype.kind not in "fiub":
@@ -80,7 +72,7 @@ def as_numbers(values: Any, name: str, *, remedy: str = "Pass numbers.") -> NDAr
         refuse_rows(~real, name, "has something that is not a real number", remedy)
     if array.dtype != np.float32:
         array = array.astype(np.float64, copy=False)
-    if np.isnan(array.max()):
+    if not keep_nan and np.isnan(array.max()):
         refuse_rows(np.isnan(array), name, "has NaN", "Drop that row or repair its source.")
     return array
 
@@ -172,15 +164,44 @@ def as_probs(values: ArrayLike, name: str = "probs") -> Floats:
     return np.divide(probs, totals, out=probs, where=np.abs(totals - 1) > 1e-12)
 
 
+def as_label_column(values: Any, shape: tuple[int, ...], name: str = "labels") -> NDArray[Any]:
+    """Check that there is one label, of any type, for each row of scores of this `shape`."""
+    labels = as_array(values, name)
+    if labels.ndim == 2 and labels.shape[1] > 1 and labels.dtype.kind in "biuf":
+        several = (labels == 1).sum(axis=1) > 1
+        if several.any() and np.isin(labels, (0, 1)).all():
+            raise ValueError(
+                f"{name} has several ones in row {several.argmax()}, so this is multi-label. Treat "
+                "each column as a binary problem: pass its scores, [:, j], and its labels, [:, j]."
+            )
+        if labels.shape == shape:
+            refuse_rows(~labels.any(axis=1), name, "has no class", _NO_CLASS)
+            raise ValueError(
+                f"{name} has a column a class. If it is one-hot, pass its argmax(axis=1)."
+            )
+    labels = _flatten_column(labels, name)
+    _refuse_other_length(labels, name, shape[0])
+    return labels
+
+
+def warn_if_misaligned(first: Any, second: Any, names: str = "The scores and the labels") -> None:
+    """Warn of two pandas objects that hold the same rows in different orders."""
+    one, other = getattr(first, "index", None), getattr(second, "index", None)
+    if not (hasattr(one, "equals") and hasattr(other, "equals")):
+        return
+    if len(one) == len(other) and not one.equals(other) and one.isin(other).all():  # type: ignore[arg-type, union-attr]
+        warn(
+            f"{names} have the same pandas index in different orders, and were paired by position. "
+            "To pair them by index, pass second.loc[first.index]. If position is right, pass "
+            ".to_numpy()."
+        )
+
+
 def as_labels(values: ArrayLike, shape: tuple[int, ...], name: str = "labels") -> Ints:
     """Check class indices against the (n, k) `shape` of the scores that they belong to."""
-    rows, classes = shape
+    classes = shape[1]
     remedy = f"Pass column indices: whole numbers from 0 to {classes - 1}."
-    labels = as_numbers(values, name, remedy=remedy)
-    if labels.shape == shape and classes > 1:
-        raise ValueError(f"{name} has a column a class. If it is one-hot, pass its argmax(axis=1).")
-    labels = _flatten_column(labels, name)
-    _refuse_other_length(labels, name, rows)
+    labels = as_numbers(as_label_column(values, shape, name), name, remedy=remedy)
     refuse_rows((labels < 0) | (labels >= classes), name, "is out of range", remedy)
     refuse_rows(labels != np.round(labels), name, "is fractional", remedy)
     return labels.astype(np.intp)
@@ -188,12 +209,14 @@ def as_labels(values: ArrayLike, shape: tuple[int, ...], name: str = "labels") -
 
 def as_labelled_probs(probs: ArrayLike, labels: ArrayLike) -> tuple[Floats, Ints]:
     """Check probabilities together with their labels."""
+    warn_if_misaligned(probs, labels)
     checked = as_probs(probs)
     return checked, as_labels(labels, checked.shape)
 
 
 def as_labelled_logits(logits: ArrayLike, labels: ArrayLike) -> tuple[NDArray[np.floating], Ints]:
     """Check logits together with their labels, none of which may be a masked class."""
+    warn_if_misaligned(logits, labels)
     checked = as_logits(logits)
     indices = as_labels(labels, checked.shape)
     refuse_rows(
