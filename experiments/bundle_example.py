@@ -1,7 +1,9 @@
-"""Write the example file of the last chapter: the Fashion-MNIST net's logits on its calib split."""
+"""Write the example file of chapter 11: the Fashion-MNIST net's logits on its calib split."""
 
 import csv
+import io
 
+from heldout._core.files import atomic_write
 from heldout.data import EXAMPLE_PREDICTIONS, FASHION_CLASSES, load_fashion
 from heldout.nets import load_net, predict_logits
 
@@ -9,11 +11,12 @@ from heldout.nets import load_net, predict_logits
 def main() -> None:
     inputs, labels = load_fashion("calib")
     logits = predict_logits(load_net("fashion-cnn"), inputs)
-    with EXAMPLE_PREDICTIONS.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["label", *FASHION_CLASSES])
-        for label, row in zip(labels, logits, strict=True):
-            writer.writerow([FASHION_CLASSES[label], *(f"{logit:.2f}" for logit in row)])
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["label", *FASHION_CLASSES])
+    for label, row in zip(labels, logits, strict=True):
+        writer.writerow([FASHION_CLASSES[label], *(f"{logit:.2f}" for logit in row)])
+    atomic_write(EXAMPLE_PREDICTIONS, text.getvalue().encode())
 
 
 if __name__ == "__main__":

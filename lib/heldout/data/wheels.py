@@ -1,0 +1,96 @@
+"""The final project's data: simulated railways, whose wheels are scored by a bought-in model.
+
+Reading this file spoils the project.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from .._core.inputs import Floats, Ints, as_count
+from .examples import Examples
+
+WHEEL_CLASSES = ("sound", "flat", "worn", "cracked")
+CRACKED = WHEEL_CLASSES.index("cracked")
+
+_FLEET_SHARES = np.array([0.80, 0.06, 0.10, 0.04])
+_WORKSHOP_SHARES = np.array([0.45, 0.10, 0.15, 0.30])
+_WHEELS, _TRAINED_ON, _MEAN_PASSES = 1400, 500, 4
+_CENTRES = np.array([[0, 0, 0], [3.0, 0, 0], [0, 2.6, 0], [0.5, 1.6, 2.3]])
+#: The share of a recording's variance that is its wheel's own, and so is the same at every pass.
+_WHEEL_VARIANCE = 0.9
+#: The model has memorised the wheels that it was trained on, and hears less noise in them.
+_MEMORISED_NOISE = 0.3
+
+
+class WheelFile(NamedTuple):
+    """A railway's labelled recordings, one a row.
+
+    Attributes
+    ----------
+    scores : (n, 4), the model's logits, in the order of `WHEEL_CLASSES`
+    labels : (n,), what the workshop found, as a column index
+    wheel : (n,), the serial number of the wheel that was recorded
+    trained_on : the serial numbers that the vendor lists as its training data
+    fleet : (4,), each class's share among all the railway's wheels
+    """
+
+    scores: Floats
+    labels: Ints
+    wheel: Ints
+    trained_on: Ints
+    fleet: Floats
+
+
+def load_wheels(railway: int = 0) -> WheelFile:
+    """The file of one simulated railway. Each has its own microphones and its own wheels.
+
+    Examples
+    --------
+    >>> load_wheels().scores.shape[1], load_wheels().fleet.tolist()
+    (4, [0.8, 0.06, 0.1, 0.04])
+    """
+    rng = _stream(railway, 1)
+    serials = 10_000 + rng.choice(90_000, _WHEELS, replace=False).astype(np.intp)
+    labels = rng.choice(4, _WHEELS, p=_WORKSHOP_SHARES).astype(np.intp)
+    passes = rng.geometric(1 / _MEAN_PASSES, _WHEELS).astype(np.intp)
+    wheel = rng.permutation(np.repeat(np.arange(_WHEELS), passes))
+    noise = np.sqrt(_WHEEL_VARIANCE) * rng.standard_normal((_WHEELS, 3))[wheel]
+    noise += np.sqrt(1 - _WHEEL_VARIANCE) * rng.standard_normal(noise.shape)
+    noise[wheel < _TRAINED_ON] *= _MEMORISED_NOISE
+    scores = _scores(railway, _CENTRES[labels[wheel]] + noise)
+    trained_on = np.sort(serials[:_TRAINED_ON])
+    return WheelFile(scores, labels[wheel], serials[wheel], trained_on, _FLEET_SHARES.copy())
+
+
+def wheels_in_service(railway: int = 0, n: int = 30_000) -> Examples:
+    """What a railway meets after release: the logits of `n` new wheels, and their labels."""
+    rng = _stream(railway, 2)
+    labels = rng.choice(4, as_count(n, "n"), p=_FLEET_SHARES).astype(np.intp)
+    return Examples(_scores(railway, _CENTRES[labels] + rng.standard_normal((n, 3))), labels)
+
+
+def true_probs(railway: int, scores: Floats) -> Floats:
+    """The true probability of each class, for wheels in service with these scores."""
+    scale, bias = _distortion(railway)
+    return softmax(scores / scale - bias + np.log(_FLEET_SHARES), axis=1)
+
+
+def _stream(railway: int, purpose: int) -> np.random.Generator:
+    if not isinstance(railway, int | np.integer) or railway < 0:
+        raise ValueError(f"railway is {railway!r}. Pass a whole number, from 0.")
+    return np.random.default_rng([railway, purpose])
+
+
+def _distortion(railway: int) -> tuple[float, Floats]:
+    """How overconfident the model is on this railway, and how it leans between the classes."""
+    rng = _stream(railway, 0)
+    return rng.uniform(1.8, 2.6), rng.normal([0, -0.8, 1.6, -0.6], 0.3)
+
+
+def _scores(railway: int, sounds: Floats) -> Floats:
+    scale, bias = _distortion(railway)
+    log_likelihoods = sounds @ _CENTRES.T - (_CENTRES**2).sum(axis=1) / 2
+    logits = scale * (log_likelihoods + bias)
+    return logits - logits.mean(axis=1, keepdims=True)
