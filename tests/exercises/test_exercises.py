@@ -60,7 +60,7 @@ SPOILERS = {
     "empty": lambda result: np.array([]),
     "nan": lambda result: np.nan,
     "nested": lambda result: [[[result]]],
-    "floats": lambda result: np.asarray(result, dtype=float) + 0.5,
+    "floats": lambda result: 1.5 * np.asarray(result, dtype=float) + 0.5,
 }
 every_exercise = pytest.mark.parametrize(
     "exercise", EXERCISES, ids=lambda e: f"{e.chapter}-{e.name}"
