@@ -2,15 +2,19 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 NOTEBOOKS ?= $(wildcard chapters/*.ipynb)
+PYTEST := OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses=2 --dist=loadgroup --no-loadscope-reorder
 export PATH := $(BIN):$(PATH)
 
-.PHONY: book test lint lab notebooks bench clean
+.PHONY: book test quick lint lab notebooks bench clean
 
 book: $(INSTALLED)  ## Build the site into _build/html
 	"$(BIN)/jupyter-book" build . --all --warningiserror --keep-going
 
 test: lint  ## Run every check; the site tests build the site first
-	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses=2 --dist=loadgroup --no-loadscope-reorder
+	$(PYTEST)
+
+quick: lint  ## Run the doctests, and the unit and exercise tests that take no time
+	$(PYTEST) lib tests/unit tests/exercises -m "not slow and not reference"
 
 lint: $(INSTALLED)
 	"$(BIN)/ruff" check .

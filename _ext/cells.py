@@ -27,5 +27,6 @@ def _prepare(app: Sphinx, page: str, source: list[str]) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
+    app.setup_extension("_ext.reference")
     app.connect("source-read", _prepare)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

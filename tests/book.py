@@ -17,6 +17,7 @@ PUBLIC_MODULES = [heldout, heldout.plots, heldout.nets, heldout.data, heldout.bo
 ROOT = Path(__file__).parent.parent
 NOTEBOOKS = sorted((ROOT / "chapters").glob("*.ipynb"))
 CHAPTERS = [path for path in NOTEBOOKS if path.name[0].isdigit()]
+MYST_ONLY = r"(?m)```\{|^:::|\{[\w:]+\}`|\[\^\w+\]|\]\{\."
 
 _toc = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
 PAGES = [_toc["root"], *(page["file"] for part in _toc["parts"] for page in part["chapters"])]

@@ -75,7 +75,9 @@ def breaks(promised, today):
 
 
 def write(record):
-    lines = (f"{name} = {' | '.join(each)}" if each else name for name, each in sorted(record.items()))
+    lines = (
+        f"{name} = {' | '.join(each)}" if each else name for name, each in sorted(record.items())
+    )
     RECORD.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 

@@ -10,7 +10,7 @@ import pytest
 from _ext.cells import TITLE
 from _ext.guarding import guards_of, misquoted
 from _ext.refresh import strip
-from tests.book import CHAPTERS, NOTEBOOKS, PAGES, PUBLIC_MODULES, ROOT, read, tags
+from tests.book import CHAPTERS, MYST_ONLY, NOTEBOOKS, PAGES, PUBLIC_MODULES, ROOT, read, tags
 
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
@@ -40,7 +40,7 @@ def test_no_cell_opts_out_of_nbval(path):
 def test_prose_has_nothing_that_only_myst_renders(path):
     for cell in read(path).cells:
         if cell.cell_type == "markdown":
-            assert not re.search(r"```\{|^:::|\{\w+\}`|\[\^\w+\]", cell.source, re.MULTILINE)
+            assert not re.search(MYST_ONLY, cell.source)
 
 
 @every_notebook

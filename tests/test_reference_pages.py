@@ -3,34 +3,58 @@
 import re
 
 import pytest
+from myst_parser.mdit_to_docutils.base import default_slugify
 
-from tests.book import CHAPTERS, ROOT, read
+from tests.book import CHAPTERS, MYST_ONLY, PUBLIC_MODULES, ROOT, read
 
 NUMBER = re.compile(r"(?<![\w.,+])\d(?:[\d,]*\d)?(?:\.\d+)?%?")
+SENTENCE_END = re.compile(r"(?<=[.?])\s+(?=[A-Z])")
+COMMON = {"the", "and", "for", "that", "with", "you", "are", "not", "our", "its", "this", "from"}
 
 
 def page(name):
     return (ROOT / "chapters" / f"{name}.md").read_text(encoding="utf-8")
 
 
-def chapter_text(name):
-    """The prose, whose claims have guards, and what the cells print."""
-    cells = read(ROOT / "chapters" / name).cells
-    outputs = [output for cell in cells for output in cell.get("outputs", [])]
-    printed = [output.get("text") or output.data["text/plain"] for output in outputs]
-    return "\n".join([*(cell.source for cell in cells if cell.cell_type == "markdown"), *printed])
+def statements(name, anchor):
+    """The sentences and printed lines of one section, or with no anchor, of the opening."""
+    found, inside = [], not anchor
+    for cell in read(ROOT / "chapters" / name).cells:
+        if cell.cell_type == "markdown":
+            lines = cell.source.splitlines()
+        else:
+            outputs = (each.get("text") or each.data["text/plain"] for each in cell.outputs)
+            lines = "\n".join(outputs).splitlines()
+        for line in lines:
+            if cell.cell_type == "markdown" and re.match("##+ ", line):
+                inside = default_slugify(line.lstrip("# ")) == anchor
+            elif inside:
+                found += SENTENCE_END.split(line)
+    return found
+
+
+def stems(text):
+    return {word[:4] for word in re.findall(r"[a-z]{3,}", text.lower())} - COMMON
 
 
 def unsupported_numbers(passage):
-    """Those that are in none of the chapters that the passage links to."""
-    evidence = " ".join(map(chapter_text, re.findall(r"\]\((\w+\.ipynb)", passage)))
-    words = re.sub(r"\]\(.*?\)|[Cc]hapter \d+", "", passage)
-    return set(NUMBER.findall(words)) - set(NUMBER.findall(evidence))
+    """Those that no linked section gives in a statement about the same thing."""
+    links = re.findall(r"\]\((\w+\.ipynb)#?([\w-]*)", passage)
+    evidence = [statement for link in links for statement in statements(*link)]
+    words = " ".join(re.sub(r"\]\(.*?\)|[Cc]hapter \d+|`.*?`", "", passage).split())
+    return {
+        number
+        for sentence in SENTENCE_END.split(words)
+        for number in NUMBER.findall(sentence)
+        if not any(number in NUMBER.findall(e) and stems(e) & stems(sentence) for e in evidence)
+    }
 
 
 @pytest.mark.parametrize("answer", page("faq").split("\n## ")[1:], ids=lambda text: text[:30])
-def test_an_answer_links_to_a_chapter_that_has_its_numbers(answer):
-    assert ".ipynb" in answer and unsupported_numbers(answer) == set()
+def test_an_answer_links_to_the_sections_that_have_its_numbers(answer):
+    assert ".ipynb" in answer
+    for passage in answer.partition("\n")[2].split("\n- "):
+        assert unsupported_numbers(passage) == set(), passage
 
 
 def test_the_guides_numbers_are_the_chapters():
@@ -38,8 +62,34 @@ def test_the_guides_numbers_are_the_chapters():
     assert rows and [row for row in rows if unsupported_numbers(row)] == []
 
 
-def test_the_check_can_fail():
-    assert unsupported_numbers("[From 94.1% to 94.9999%](05_conformal.ipynb)") == {"94.9999%"}
+@pytest.mark.parametrize(
+    ("claim", "unsupported"),
+    [
+        ("[The cheapest threshold is 0.126]", set()),
+        ("[The cheapest threshold is 0.127]", {"0.127"}),
+        ("[The cheapest threshold is 183]", {"183"}),  # printed in another section
+        ("[The inspector earns 0.126]", {"0.126"}),  # printed here, of something else
+    ],
+)
+def test_a_number_from_elsewhere_in_the_chapter_is_refused(claim, unsupported):
+    link = "(04_thresholds.ipynb#why-the-temperature-comes-first)"
+    assert unsupported_numbers(claim + link) == unsupported
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("chapters/*.md")), ids=lambda path: path.stem)
+def test_a_page_has_nothing_that_only_myst_renders(path):
+    assert not re.search(MYST_ONLY, path.read_text(encoding="utf-8"))
+
+
+def test_the_api_page_lists_every_public_name():
+    listed = re.findall(r"^- `(heldout[\w.]+)`: ", page("api"), re.MULTILINE)
+    public = [f"{module.__name__}.{name}" for module in PUBLIC_MODULES for name in module.__all__]
+    assert sorted(listed) == sorted(public)
+
+
+def test_the_glossary_is_in_order():
+    terms = re.findall(r"^### ([^,\n]+)", page("glossary"), re.MULTILINE)
+    assert terms == sorted(terms, key=str.lower)
 
 
 @pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)

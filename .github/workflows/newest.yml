@@ -21,4 +21,5 @@ jobs:
         run: sed -i -E 's/^jupyter-book==.*/jupyter-book<2/; /^(ruff|mypy)==/!s/==.*//' requirements.txt
       - uses: ./.github/actions/test
         with:
+          # As in Colab. tests/install pairs it with IPython 7.34, as Colab does.
           python-version: "3.13"

@@ -52,7 +52,8 @@ def test_a_lone_notebook_installs_the_package_and_nothing_else(
     stamp(CHAPTER, lone, Repository(folder.as_uri(), commit))
     (tmp_path / "heldout").mkdir()  # as when a reader has cloned the repository beside it
     before = colab.packages()
-    assert any(name.startswith("ipywidgets==7.7.") for name in before)
+    for as_in_colab in "ipywidgets==7.7.", "ipython==7.34.":
+        assert any(name.startswith(as_in_colab) for name in before)
 
     cells = colab.execute(lone)
     assert faults(cells) == []
@@ -87,8 +88,11 @@ def test_a_wheel_is_whole_and_runs_every_notebook(colab, copy_of_the_repository,
     (wheel,) = tmp_path.glob("heldout-*.whl")
     with zipfile.ZipFile(wheel) as archive:
         packed = {f"lib/{name}" for name in archive.namelist() if name.startswith("heldout/")}
+        (metadata,) = (archive.read(n).decode() for n in archive.namelist() if "METADATA" in n)
     assert packed == set(git(folder, "ls-files", "lib").splitlines())
-    assert "lib/heldout/book/static/explorer.js" in packed
+    assert "lib/heldout/book/static/blocks.css" in packed
+    assert "CC-BY-SA-3.0" in metadata and "ood-LICENSE.txt" in metadata
+    assert [name for name in packed if name.endswith((".js", "sphinx.py"))] == []
 
     before = colab.packages()
     colab.pip("install", f"{wheel}[book]")  # with its dependencies, which the old ones satisfy

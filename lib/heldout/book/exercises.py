@@ -29,8 +29,8 @@ class Wrong(Exception):
     """Raised by a check, with a message that tells the reader what is off."""
 
 
-class _Unattempted(Exception):
-    pass
+class Unattempted(Exception):
+    """Raised when the stub is as it was given: blank, or with the bug that is to be found."""
 
 
 def exercise(checker: Check) -> Check:
@@ -130,21 +130,21 @@ def mark(answer: Answer) -> Verdict:
             result = answer(*copy.deepcopy(args), **copy.deepcopy(kwargs))
         except (Exception, SystemExit) as error:
             if isinstance(error, NameError) and _run_too_early(answer):
-                raise _Unattempted(f"{error.name} is not defined yet. {_TOO_EARLY}") from None
+                raise Unattempted(f"{error.name} is not defined yet.") from None
             raise Wrong(_what_it_raised(error, answer)) from None
         if result is None or result is ...:
             if results:
                 raise Wrong("For some inputs it returns nothing.")
-            blank = f"{name} returns nothing yet. Fill it in and run this again."
-            raise _Unattempted(f"{blank} {_TOO_EARLY}" if _run_too_early(answer) else blank)
+            raise Unattempted(f"{name} returns nothing yet. Fill it in and run this again.")
         results.append(result)
         return result
 
     try:
         with np.errstate(all="ignore"):
             remark = all_checks()[name](guarded)
-    except _Unattempted as unattempted:
-        return Verdict("unattempted", str(unattempted))
+    except Unattempted as unattempted:
+        message = f"{unattempted} {_TOO_EARLY}" if _run_too_early(answer) else str(unattempted)
+        return Verdict("unattempted", message)
     except Wrong as wrong:
         return Verdict("wrong", str(wrong))
     except Exception as error:
