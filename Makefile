@@ -5,10 +5,13 @@ NOTEBOOKS ?= $(wildcard chapters/*.ipynb)
 PYTEST := OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses=2 --dist=loadgroup --no-loadscope-reorder
 export PATH := $(BIN):$(PATH)
 
-.PHONY: book test quick lint lab notebooks bench clean
+.PHONY: book serve test quick lint lab notebooks bench clean
 
 book: $(INSTALLED)  ## Build the site into _build/html
 	"$(BIN)/jupyter-book" build . --all --warningiserror --keep-going
+
+serve: $(INSTALLED)  ## Serve the built site, to this computer only
+	"$(BIN)/python" -m _ext.serve
 
 test: lint  ## Run every check; the site tests build the site first
 	$(PYTEST)

@@ -24,6 +24,10 @@ class Verdict(NamedTuple):
     outcome: Literal["right", "wrong", "unattempted"]
     message: str
 
+    def __str__(self) -> str:
+        sign = {"right": "✓", "wrong": "✗ Not yet.", "unattempted": "○"}[self.outcome]
+        return f"{sign} {self.message}"
+
 
 class Wrong(Exception):
     """Raised by a check, with a message that tells the reader what is off."""
@@ -167,5 +171,4 @@ def _unusable(result: Any, error: Exception) -> str:
 
 def check(answer: Answer) -> None:
     """Print whether the reader's function is right and, if not, what is off."""
-    outcome, message = mark(answer)
-    print({"right": "✓", "wrong": "✗ Not yet.", "unattempted": "○"}[outcome], message)
+    print(mark(answer))
