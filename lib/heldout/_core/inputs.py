@@ -5,7 +5,7 @@ returned may share memory with the caller's, so they must not be written to.
 """
 
 import numbers
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -44,10 +44,16 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
         refuse_rows(np.ma.getmaskarray(values), name, "is masked", "Drop or fill that row.")
     try:
         array = np.asarray(values)
-    except RuntimeError:  # a list of tensors that need gradients
-        return as_array([as_array(row[None], name)[0] for row in values], name)
+    except (RuntimeError, TypeError):  # tensors that need gradients, or bfloat16, inside a list
+        try:
+            array = np.asarray(_without_tensors(values))
+        except (RuntimeError, TypeError, ValueError) as error:
+            raise ValueError(
+                f"{name} is not an array ({error}). Pass one row an example."
+            ) from None
     except ValueError:
-        lengths = np.array([np.size(np.asarray(row, dtype=object)) for row in values])
+        rows = _without_tensors(values)
+        lengths = np.array([np.size(np.asarray(row, dtype=object)) for row in rows])
         remedy = "Give every row one number a class."
         refuse_rows(lengths != lengths[0], name, "changes length", remedy)
         raise ValueError(f"{name} is not a rectangular array. {remedy}") from None
@@ -56,6 +62,15 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
     if array.size == 0:
         raise ValueError(f"{name} is empty: it has no rows or no columns. Pass some examples.")
     return array
+
+
+def _without_tensors(values: Any) -> Any:
+    if hasattr(values, "detach"):
+        values = values.detach().cpu().to_dense()
+        return (values.double() if values.is_floating_point() else values).tolist()
+    if isinstance(values, list | tuple):
+        return [_without_tensors(each) for each in values]
+    return values
 
 
 def _is_real(value: object) -> bool:
@@ -70,7 +85,7 @@ def as_numbers(
     if array.dtype.kind not in "fiub":
         real = np.vectorize(_is_real, otypes=[bool])(array)
         refuse_rows(~real, name, "has something that is not a real number", remedy)
-    if array.dtype != np.float32:
+    if array.dtype not in (np.float32, np.float64):
         array = array.astype(np.float64, copy=False)
     if not keep_nan and np.isnan(array.max()):
         refuse_rows(np.isnan(array), name, "has NaN", "Drop that row or repair its source.")
@@ -97,32 +112,61 @@ def as_scores(values: ArrayLike, name: str) -> Floats:
     return scores
 
 
-def _as_table(values: ArrayLike, name: str) -> NDArray[np.floating]:
-    table = as_numbers(values, name)
+def _as_table(values: ArrayLike, name: str) -> tuple[NDArray[np.floating], float]:
+    """The table, and its largest entry, which also shows whether it has NaN or ``+inf``."""
+    table = as_numbers(values, name, keep_nan=True)
     if table.ndim > 2:
         raise ValueError(f"{name} has shape {table.shape}. Pass shape (n, k): a row an example.")
     table = table.reshape(len(table), -1)
-    if table.max() == np.inf:
+    largest = float(table.max())
+    if not largest < np.inf:
+        refuse_rows(np.isnan(table), name, "has NaN", "Drop that row or repair its source.")
         refuse_rows(table == np.inf, name, "has +inf", "Drop that row or repair its source.")
-    return table
+    return table, largest
+
+
+def _blocks(table: NDArray[np.floating]) -> Iterator[NDArray[np.floating]]:
+    """A few rows at a time, so that a check needs no copy of a large table."""
+    step = 1 + 2**18 // table.shape[1]
+    return (table[start : start + step] for start in range(0, len(table), step))
+
+
+def _rounding_unit(table: NDArray[np.floating]) -> float:
+    """0.01 if every entry has two decimals, and so on. 0 if they have more than five."""
+    for decimals in range(1, 6):
+        if all(np.allclose(b, b.round(decimals), rtol=2e-7, atol=0) for b in _blocks(table)):
+            return 10.0**-decimals
+    return 0.0
 
 
 def rows_not_summing_to_one(table: NDArray[np.floating]) -> Bools:
     excess = table.sum(axis=1, dtype=np.float64) - 1
     off = np.abs(excess) > _SUM_TOLERANCE
-    if not off.any():
+    if not off.any() or not (unit := _rounding_unit(table)):
         return off
-    for decimals in range(1, 6):
-        if np.allclose(table, table.round(decimals), rtol=2e-7, atol=0):
-            # Any entry may have been rounded down, but only one above zero rounded up.
-            entries = np.where(excess > 0, np.count_nonzero(table, axis=1), table.shape[1])
-            slack = entries * 0.5 * 10.0**-decimals + 1e-7
-            return off & ((np.abs(excess) > slack) | (excess == -1))
-    return off
+    # Any entry may have been rounded down, but only one above zero rounded up.
+    entries = np.where(excess > 0, np.count_nonzero(table, axis=1), table.shape[1])
+    return off & ((np.abs(excess) > entries * unit / 2 + 1e-7) | (excess == -1))
 
 
-def _looks_like_probabilities(table: NDArray[np.floating]) -> bool:
-    if table[0].min() < 0 or table.min() < 0 or table.max() > 1:
+def _warn_of_missing_mass(table: NDArray[np.floating], totals: Floats, name: str) -> None:
+    """With many classes, rounding can excuse any shortfall, also that of a top-k export."""
+    kept, unit = np.count_nonzero(table, axis=1), _rounding_unit(table)
+    missing = 1 - totals - kept * unit / 2
+    # Rounding leaves a tail of small entries, and a cut does not.
+    has_tail = np.concatenate([((b > 0) & (b < 2.5 * unit)).any(axis=1) for b in _blocks(table)])
+    short = (missing > 0.25) | ((missing > 0.02) & ~has_tail & (table.shape[1] > 20))
+    if short.any():
+        row = int(short.argmax())
+        warn(
+            f"{name} is missing probability mass: row {row} sums to {totals[row]:.3g}, and was "
+            "rescaled to 1, which overstates its confidence. If only the top classes were saved, "
+            "or too few decimals, save every class's score in full."
+        )
+
+
+def _looks_like_probabilities(table: NDArray[np.floating], largest: float) -> bool:
+    if largest > 1 or table[0].min() < 0 or table.min() < 0:
         return False
     if table.shape[1] == 1:
         return len(table) > 3  # a few log-odds may fall in [0, 1] by chance
@@ -133,8 +177,8 @@ def as_logits(
     values: ArrayLike, name: str = "logits", *, allow_probs: bool = False
 ) -> NDArray[np.floating]:
     """Check logits and give shape (n, k). One column is the log-odds of class 1."""
-    logits = _as_table(values, name)
-    if not allow_probs and _looks_like_probabilities(logits):
+    logits, largest = _as_table(values, name)
+    if not allow_probs and _looks_like_probabilities(logits, largest):
         cure = "np.log(probs)" if logits.shape[1] > 1 else "the log-odds, np.log(p / (1 - p))"
         warn(f"{name} look like probabilities. If they are, take the log first: pass {cure}.")
     if logits.shape[1] == 1:
@@ -148,20 +192,41 @@ def as_logits(
 def as_probs(values: ArrayLike, name: str = "probs") -> Floats:
     """Check probabilities and give shape (n, k). One column is the probability of class 1.
 
-    Rows that miss 1 through rounding are rescaled to sum to 1.
+    Rows that miss 1 through rounding are rescaled to sum to 1. A table that needs no change is
+    not copied.
     """
-    table = _as_table(values, name)
+    table, largest = _as_table(values, name)
+    smallest = float(table.min())
     remedy = "If these are logits, pass calibrate(logits, 1.0), their softmax."
-    refuse_rows((table < -1e-6) | (table > 1 + 1e-6), name, "has a value outside [0, 1]", remedy)
-    probs = table.astype(np.float64).clip(0, 1)
+    if smallest < -1e-6 or largest > 1 + 1e-6:
+        outside = (table < -1e-6) | (table > 1 + 1e-6)
+        refuse_rows(outside, name, "has a value outside [0, 1]", remedy)
+    probs = table.astype(np.float64, copy=smallest < 0 or largest > 1)
+    if smallest < 0 or largest > 1:
+        probs.clip(0, 1, out=probs)
     if probs.shape[1] == 1:
         return np.hstack([1 - probs, probs])
-    remedy = (
-        f"Pass one column for every class, and divide one-vs-rest scores by their sum. {remedy}"
-    )
-    refuse_rows(rows_not_summing_to_one(table), name, "does not sum to 1", remedy)
     totals = probs.sum(axis=1, keepdims=True)
-    return np.divide(probs, totals, out=probs, where=np.abs(totals - 1) > 1e-12)
+    misses = np.abs(totals - 1)
+    worst = misses.max()
+    if worst > _SUM_TOLERANCE:
+        remedy = (
+            "Pass one column for every class, with no mass missing as in a top-k export, and "
+            f"divide one-vs-rest scores by their sum. {remedy}"
+        )
+        refuse_rows(rows_not_summing_to_one(table), name, "does not sum to 1", remedy)
+        _warn_of_missing_mass(table, totals[:, 0], name)
+    if worst <= 1e-12:
+        return _read_only(probs) if probs is table else probs
+    return np.divide(
+        probs, np.where(misses > 1e-12, totals, 1), out=None if probs is table else probs
+    )
+
+
+def _read_only(array: Floats) -> Floats:
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def as_label_column(values: Any, shape: tuple[int, ...], name: str = "labels") -> NDArray[Any]:
@@ -201,10 +266,13 @@ def as_labels(values: ArrayLike, shape: tuple[int, ...], name: str = "labels") -
     """Check class indices against the (n, k) `shape` of the scores that they belong to."""
     classes = shape[1]
     remedy = f"Pass column indices: whole numbers from 0 to {classes - 1}."
-    labels = as_numbers(as_label_column(values, shape, name), name, remedy=remedy)
+    labels = as_label_column(values, shape, name)
+    if labels.dtype.kind not in "biu":
+        labels = as_numbers(labels, name, remedy=remedy)
     refuse_rows((labels < 0) | (labels >= classes), name, "is out of range", remedy)
-    refuse_rows(labels != np.round(labels), name, "is fractional", remedy)
-    return labels.astype(np.intp)
+    indices = labels.astype(np.intp)
+    refuse_rows(labels != indices, name, "is fractional", remedy)
+    return indices
 
 
 def as_labelled_probs(probs: ArrayLike, labels: ArrayLike) -> tuple[Floats, Ints]:
@@ -232,7 +300,9 @@ def as_codes(values: ArrayLike, rows: int, name: str) -> Ints:
     """Number the distinct values, of any sortable type, in a column of `rows` entries."""
     column = _flatten_column(as_array(values, name), name)
     _refuse_other_length(column, name, rows)
-    if column.dtype.kind in "fOM":
+    if column.dtype.kind in "fM":
+        refuse_rows(np.isnan(column), name, "has a missing value", "Give every row a value.")
+    elif column.dtype.kind == "O":
         # Only NaN and its kin differ from themselves; pandas' NA does not even give a bool.
         present = [v is not None and isinstance(v == v, bool | np.bool_) and v == v for v in column]
         refuse_rows(~np.array(present), name, "has a missing value", "Give every row a value.")
@@ -245,11 +315,11 @@ def as_codes(values: ArrayLike, rows: int, name: str) -> Ints:
 def check_columns(scores: NDArray[Any], classes: int, name: str) -> None:
     """Refuse new scores whose number of classes is not the one that was fitted."""
     if scores.shape[1] != classes:
+        binary = " A 1-D array is read as binary: for one row, pass [row]."
+        hint = binary if scores.shape[1] == 2 else ""
         raise ValueError(
             f"{name} has {scores.shape[1]} classes, but the fit had {classes}. "
-            f"Pass shape (n, {classes}), with the columns in the same order."
-            + " A 1-D array is read as binary: for one row, pass [row]."
-            * (scores.shape[1] == 2)
+            f"Pass shape (n, {classes}), with the columns in the same order.{hint}"
         )
 
 

@@ -1,12 +1,12 @@
 """Which column is which class: the one place where headings, labels and classes are matched.
 
 An exact name wins, and position counts only where there are no names. Where two readings are both
-valid and differ, the caller is told, and is given the option that settles it.
+valid and differ, the caller is told, and is given the option that settles it. `spelling` says when
+two names are the same, and `labels` reads the labels.
 """
 
-import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,22 +16,13 @@ from .inputs import (
     Ints,
     as_class_names,
     as_label_column,
-    as_labels,
     as_numbers,
     check_option,
     warn_if_misaligned,
 )
-from .notices import AmbiguityError, Choice, warn
-
-#: Labels that are numbers may name a class, count the columns as given, or count along `classes`.
-Reading: TypeAlias = Literal["names", "columns", "classes"]
-Names: TypeAlias = tuple[str, ...]
-
-READINGS: dict[Reading, str] = {
-    "names": "the names of classes",
-    "columns": "column numbers, from 0",
-    "classes": "positions in classes=",
-}
+from .labels import READINGS, LabelReader, Names, counting, distinct, holds_text
+from .labels import Reading as Reading
+from .notices import Choice, advice, warn
 
 
 class LoadedClasses(tuple[str, ...]):
@@ -52,6 +43,55 @@ class Matched(NamedTuple):
     headings: Names | None
 
 
+def match_file(
+    table: NDArray[np.floating],
+    labels: NDArray[Any] | None,
+    headings: Names | None,
+    place: Callable[[int], str],
+    *,
+    headed: bool,
+    listed: bool,
+    classes: Any,
+    first_label: int | None,
+    labels_are: Reading | None,
+) -> tuple[Any, Any, LoadedClasses]:
+    """A file's (n, k) scores, its labels as column numbers, and its classes.
+
+    `headed` says that the names stood over the columns, and `listed` that the caller chose those.
+    """
+    check_option(labels_are, "labels_are", (*READINGS, None))
+    if labels_are is None and first_label is not None:
+        labels_are = "columns"
+    count, lone = table.shape[1], table.shape[1] == 2 and len(headings or ()) == 1
+    names = keys = order = None
+    if classes is not None:
+        names, keys = _given_classes(classes, count)
+        if headings and (lone or len(headings) == count):
+            order = _order_of_given(headings, names, keys, in_file=headed, listed=listed)
+        table, headings = table.take(order, axis=1) if order else table, names
+    elif headings and not lone:
+        names = as_class_names(headings, count)
+    elif headings and labels_are != "columns":
+        names = _binary_classes(headings[0], labels)
+
+    spelt, indices = names or counting(count, first_label or 0), None
+    if labels is not None:
+        first = first_label or 0 if labels_are else None
+        reader = LabelReader(spelt, lambda: table.argmax(axis=1), headed, order, keys, place, first)
+        usual: list[Reading] = ["classes", "columns"] if keys else ["columns", "classes"]
+        if names:
+            usual.insert(0, "names")
+        indices, _, spelt = reader.read(labels, [labels_are] if labels_are else usual)
+    elif headed:
+        spelt = tuple(spelling.plain(spelt))
+    if classes is not None and names:
+        same = [*map(spelling.folded, spelt)] == [*map(spelling.folded, names)]
+        spelt = spelt if same else names
+    loaded = LoadedClasses(spelt)
+    loaded.headings = names or headings
+    return table, indices, loaded
+
+
 def match_classes(
     scores: Any,
     labels: Any,
@@ -61,53 +101,39 @@ def match_classes(
     positive: Any = None,
     labels_are: Reading | None = None,
 ) -> Matched:
-    """Settle the classes of a fit. Of the scores, only the shape is checked."""
-    check_option(labels_are, "labels_are", (*READINGS, None))
+    """Settle the classes of a fit. Of the scores, only the type is checked."""
     warn_if_misaligned(scores, labels)
-    headings, table = _headings(scores), as_numbers(scores, "scores", keep_nan=True)
-    column = as_label_column(labels, table.shape)
-    count = max(table[0].size, 2)
-    keys = order = None
+    headings, table = _headings(scores), _as_table(scores)
+    column, lone = as_label_column(labels, table.shape), table[0].size == 1
+    count, keys, order = max(table[0].size, 2), None, None
     if classes is not None:
-        names, keys = given_classes(classes, count)
-        order = column_order(headings, names, keys) if headings else None
-        table = reordered(table, order, kind)
-    elif headings and len(headings) == 1:
-        names = binary_classes(headings[0], column) or ("0", "1")
+        names, keys = _given_classes(classes, count)
+        order = _order_of_given(headings, names, keys) if headings else None
+    elif headings and lone:
+        names = _binary_classes(headings[0], column) or counting(2)
     else:
-        names = as_class_names(headings or range(count), count)
+        names = headings or counting(count)
+    table = _reordered(table, order, kind)
 
+    reader = LabelReader(names, lambda: _top_columns(table, kind), bool(headings), order, keys)
     if isinstance(classes, LoadedClasses) and not headings:
         headings = classes.headings
-        labels_are = labels_are or (None if _holds_text(column) else "columns")
-    elif headings and order is not None:
-        headings = None if len(headings) == 1 else tuple(headings[at] for at in order)
-    prefer: list[Reading] = ["classes", "columns", "names"] if order else ["columns", "names"]
-    if keys:
-        prefer = ["classes", "names"]
-    indices, reading, spelt = read_labels(
-        column,
-        names,
-        lambda: top_columns(table, kind),
-        prefer=[labels_are] if labels_are else prefer,
-        headed=bool(headings),
-        order=order,
-        keys=keys,
-    )
+        labels_are = labels_are or (None if holds_text(column) else "columns")
+    elif headings and order:
+        headings = None if lone else tuple(headings[at] for at in order)
+    indices, reading, spelt = reader.read(column, _readings(labels_are, bool(order or keys)))
     if classes is None:
-        lone_and_unnamed = table[0].size == 1 and reading != "names"
-        names = ("0", "1") if lone_and_unnamed else spelt
-    by_name = reading == "names"
-    alarm = None if positive is None else _column_of(positive, names, by_name, classes is not None)
-    return Matched(table, indices, names, alarm, headings)
+        names = counting(2) if lone and reading != "names" else spelt
+    if positive is not None:
+        positive = _column_of(positive, names, reading == "names", classes is not None)
+    return Matched(table, indices, names, positive, headings)
 
 
 def match_columns(scores: Any, classes: Names, kind: str, headings: Names | None = None) -> Any:
     """New scores (an array, a frame or loaded predictions) in the order of a fit's `classes`."""
     if type(scores) is np.ndarray:
         return scores
-    table, order = _served(scores, classes, kind, headings)
-    return reordered(table, order, kind)
+    return _reordered(*_served(scores, classes, kind, headings), kind)
 
 
 def match_labelled(
@@ -119,27 +145,57 @@ def match_labelled(
     labels_are: Reading | None = None,
 ) -> tuple[Any, Ints]:
     """Like `match_columns`, with the labels. Loaded predictions bring their own."""
-    check_option(labels_are, "labels_are", (*READINGS, None))
     warn_if_misaligned(scores, labels)
-    table, order = _served(scores, classes, kind, headings)
-    table = reordered(as_numbers(table, "scores", keep_nan=True), order, kind)
+    served, order = _served(scores, classes, kind, headings)
+    table = _reordered(_as_table(served), order, kind)
     if _is_loaded(scores) and (labels is None or labels is scores.labels):
         labels, labels_are = scores.labels, "columns"
     if labels is None:
         raise ValueError("labels is None. Pass the true class of each row.")
-    prefer: list[Reading] = ["classes", "columns", "names"] if order else ["columns", "names"]
-    indices, _, _ = read_labels(
-        as_label_column(labels, table.shape),
-        classes,
-        lambda: top_columns(table, kind),
-        prefer=[labels_are] if labels_are else prefer,
-        headed=bool(_headings(scores)),
-        order=order,
-    )
-    return table, indices
+    headed = bool(_headings(scores))
+    reader = LabelReader(classes, lambda: _top_columns(table, kind), headed, order)
+    column = as_label_column(labels, table.shape)
+    return table, reader.read(column, _readings(labels_are, bool(order)))[0]
 
 
-# ---- Columns
+def match_shares(shares: Any, classes: Names, name: str) -> Any:
+    """One value a class, such as priors, in the order of `classes` if the values have names."""
+    index = list(shares.keys()) if hasattr(shares, "keys") else None
+    is_unnamed = not isinstance(shares, Mapping) and index == list(range(len(classes)))
+    if index is None or (is_unnamed and not _by_name(counting(len(classes)), classes)):
+        return shares
+    for names in (classes, counting(len(classes))):
+        if len(index) > 1 and (order := _by_name(tuple(map(str, index)), names)):
+            return [shares[index[at]] for at in order]
+    raise ValueError(f"{name} names {index!r:.200}. Give one share to each of {classes!r:.200}.")
+
+
+def _readings(labels_are: Reading | None, has_own_order: bool) -> list[Reading]:
+    """Outside a file, labels that are numbers count along the classes unless told otherwise."""
+    check_option(labels_are, "labels_are", (*READINGS, None))
+    if labels_are:
+        return [labels_are]
+    return ["classes", "columns", "names"] if has_own_order else ["columns", "names"]
+
+
+def _as_table(scores: Any) -> NDArray[np.floating]:
+    return as_numbers(scores, "scores", keep_nan=True)
+
+
+def _top_columns(table: NDArray[Any], kind: str) -> Ints:
+    if table[0].size == 1:
+        return (table.ravel() > (0.5 if kind == "probs" else 0)).astype(np.intp)
+    return table.argmax(axis=1)
+
+
+def _reordered(scores: Any, order: list[int] | None, kind: str) -> Any:
+    """The columns in that order. A lone column becomes the score of the other class."""
+    if order is None:
+        return scores
+    table = _as_table(scores)
+    if table[0].size == 1:
+        return 1 - table.astype(np.float64) if kind == "probs" else -table
+    return table.take(order, axis=1)
 
 
 def _is_loaded(scores: Any) -> bool:
@@ -153,46 +209,35 @@ def _headings(scores: Any) -> Names | None:
         name = getattr(scores, "name", None)
         return (name,) if isinstance(name, str) and np.ndim(scores) == 1 else None
     columns = [each[-1] if isinstance(each, tuple) else each for each in columns]
-    if columns == list(range(len(columns))) and not isinstance(columns[0], bool | np.bool_):
-        return None
     names = tuple(map(str, columns))
-    return names if len(set(names)) == len(names) else None
+    is_default = names == counting(len(names)) and not any(isinstance(c, str) for c in columns)
+    return None if is_default or len(set(names)) < len(names) else names
 
 
-def given_classes(classes: Any, count: int) -> tuple[Names, Names | None]:
+def _given_classes(classes: Any, count: int) -> tuple[Names, Names | None]:
     """The names in ``classes=``, and their ids if it is a mapping such as id2label or label2id."""
     if isinstance(classes, set | frozenset) and any(isinstance(name, str) for name in classes):
         raise ValueError("classes is a set, which has no order. Pass a list, in column order.")
-    if not isinstance(classes, Mapping):
-        return as_class_names(classes, count), None
-    for ids, names in [(classes.keys(), classes.values()), (classes.values(), classes.keys())]:
-        numbers = [each for each in map(spelling.number, ids) if each is not None]
-        if len(set(numbers)) == len(classes):
-            pairs = sorted(zip(numbers, names, strict=True))
-            return as_class_names([name for _, name in pairs], count), tuple(
-                f"{each:.15g}" for each, _ in pairs
-            )
+    if isinstance(classes, Mapping):
+        for ids, names in [(classes, classes.values()), (classes.values(), classes)]:
+            numbers = [each for each in map(spelling.number, ids) if each is not None]
+            if len(set(numbers)) == len(classes) > 0:
+                numbers, ordered = zip(*sorted(zip(numbers, names, strict=True)), strict=True)
+                return as_class_names(ordered, count), tuple(f"{each:.15g}" for each in numbers)
     return as_class_names(classes, count), None
 
 
-def binary_classes(heading: str, labels: NDArray[Any]) -> Names | None:
+def _binary_classes(heading: str, labels: NDArray[Any] | None) -> Names | None:
     """If a lone column is headed by one of two labels, the other label is the first class."""
-    values = _distinct(labels)[0]
-    found = spelling.find(values, [heading])[0] if len(values) <= 8 else []
-    own = [value for value, at in zip(values, found, strict=False) if at == 0]
-    others = [value for value, at in zip(values, found, strict=False) if at is None]
-    if own and not others and spelling.number(own[0]) == 0:
-        others = [1]
-    if not own or not others or None in spelling.find(others, [str(others[0])])[0]:
+    values = [] if labels is None else distinct(labels)[0]
+    own = spelling.numbering([heading])
+    if heading[-1:] in "01" and own in ([0], [1]) and set(map(spelling.number, values)) <= {0, 1}:
+        return ("1", "0") if own == [0] else ("0", "1")
+    found = spelling.find(values, [heading])[0]
+    pair = [[v for v, at in zip(values, found, strict=True) if at == side] for side in (None, 0)]
+    if len(set(map(spelling.loosely, pair[0]))) != 1 or not pair[1]:
         return None
-    return _tidy(others[0]), _tidy(own[0])
-
-
-def _tidy(label: object) -> str:
-    """The label 1.0 is the class "1"."""
-    found = spelling.number(label)
-    is_padded = found is not None and found.is_integer() and not str(label).isalnum()
-    return f"{found:.0f}" if is_padded else str(label)
+    return tuple(str(side[0]).removesuffix(".0") for side in pair)
 
 
 def _by_name(headings: Names, classes: Names) -> list[int] | None:
@@ -219,323 +264,154 @@ def _displaced(headings: Names, classes: Names) -> list[str]:
     return [name for own, name in enumerate(classes) if found[own] not in (own, None)]
 
 
-def column_order(
-    headings: Names, classes: Names, keys: Names | None = None, *, in_file: bool = False
+def _order_of_given(
+    headings: Names, classes: Names, keys: Names | None, in_file: bool = False, listed: bool = False
 ) -> list[int] | None:
     """Where each of ``classes=`` stands among `headings`. None leaves the columns as they are."""
     order = _by_name(headings, classes)
-    only_counts = spelling.counts_up(headings) and (keys or spelling.in_text_order(classes))
-    if order is None and keys and (by_key := _by_name(headings, keys)) and len(headings) > 1:
-        return _moves(by_key)
-    if _moves(order) and order and only_counts and len(headings) > 1:
-        named = [headings[at] for at in order]
-        _warn_of_position(headings, classes, in_file, f"If they are names, put them as {named}.")
+    if len(headings) == 1:
+        return _moves(order)
+    if order is None and keys and (by_id := _by_name(headings, keys)):
+        return _moves(by_id)
+    # Headings that only count may be the positions of numbered classes, and not their names.
+    may_be_positions = spelling.counts_up(headings) and (keys or spelling.in_text_order(classes))
+    in_doubt = _displaced(headings, classes) or spelling.shuffled(headings)
+    if (_moves(order) and may_be_positions) if order else in_doubt:
+        if not listed:
+            _warn_of_position(headings, classes, order, "" if in_file else "scores.to_numpy()")
         return None
-    if order is None and (_displaced(headings, classes) or spelling.shuffled(headings)):
-        _warn_of_position(headings, classes, in_file, "If that is wrong, mend the names.")
     return _moves(order)
 
 
-def _warn_of_position(headings: Names, classes: Names, in_file: bool, otherwise: str) -> None:
-    settle = "scores= the columns in the order of classes=" if in_file else "scores.to_numpy()"
-    warn(
+def _warn_of_position(headings: Names, classes: Names, order: list[int] | None, bare: str) -> None:
+    """`bare` is the way to pass the scores without their names. A file has none."""
+    taken = (
         f"The columns {[*headings]!r:.200} were taken, by position, for the classes "
-        f"{[*classes]!r:.200}. To say so, pass {settle}. {otherwise:.300}"
+        f"{[*classes]!r:.200}."
     )
+    named = [headings[at] for at in order or ()]
+    if bare:
+        cure = f"put them in the order {named!r:.300}" if named else "mend their names"
+        warn(f"{taken} If that is right, pass {bare}. If not, {cure}.")
+        return
+    choices = [Choice("scores", [*headings], "That is right")]
+    if named:
+        choices.append(Choice("scores", named, "Each column is the class that it names"))
+    warn(f"{taken} {advice(choices)}", choices)
 
 
 def _served(
     scores: Any, classes: Names, kind: str, fitted: Names | None
 ) -> tuple[Any, list[int] | None]:
     """The scores themselves, and the order that brings their columns to that of `classes`."""
-    loaded = _is_loaded(scores)
-    if loaded:
+    bare = "scores.to_numpy()"
+    if _is_loaded(scores):
         if scores.kind != kind:
             raise ValueError(
                 f"scores holds {scores.kind}, but the fit was on {kind}. Pass {kind}, or, if the "
                 f"file was misjudged, load it with kind={kind!r}."
             )
-        headings, scores = getattr(scores.classes, "headings", scores.classes), scores.scores
-    elif _is_one_row(scores, classes):
-        headings, scores = tuple(map(str, scores.index)), [scores.to_numpy()]
+        headings, bare = getattr(scores.classes, "headings", scores.classes), "its .scores"
+        scores = scores.scores
+    elif _is_one_row(scores, classes, fitted):
+        headings, scores = tuple(scores.index), [scores.to_numpy()]
     else:
-        headings = _headings(scores)
-    if not headings:
-        if hasattr(scores, "columns") and _moves(_by_name(_counting(classes), classes)):
-            raise ValueError(
-                f"scores has the columns 0, 1, ..., and the classes are {[*classes]!r:.200}. If "
-                "those are names, pass scores.rename(columns=str). If not, pass scores.to_numpy()."
-            )
-        return scores, None
-    if headings == fitted or (headings == classes and not fitted):
-        return scores, None
-    if len(headings) not in (1, len(classes)) or (len(headings) == 1 and len(classes) != 2):
-        return scores, None  # the caller refuses the shape
+        headings = _headings(scores) or _numbered_headings(scores, classes, fitted)
+    fits = len(headings or ()) == len(classes) or (len(headings or ()), len(classes)) == (1, 2)
+    if not headings or not fits or headings == (fitted or classes):
+        return scores, None  # the caller refuses a wrong shape
+    return scores, _order_of_served(headings, classes, fitted or (), bare)
 
-    for names in spelling.spellings(fitted) if fitted and len(fitted) > 1 else ():
-        if order := _by_name(headings, tuple(names)):
-            return scores, _moves(order)
+
+def _order_of_served(headings: Names, classes: Names, fitted: Names, bare: str) -> list[int] | None:
     order = _by_name(headings, classes)
+    if order and fitted and _by_name(fitted, classes) == sorted(order):
+        return _moves(order)
+    for names in spelling.spellings(fitted) if len(fitted) > 1 else ():
+        if as_fitted := _by_name(headings, tuple(names)):
+            return _moves(as_fitted)
     sides = (headings, classes)
     if order and any(map(spelling.counts_up, sides)) and any(map(spelling.in_text_order, sides)):
-        named = [headings[at] for at in order]
-        _warn_unmatched(headings, classes, loaded, f"If they are names, put them as {named}.")
-        return scores, None
+        _warn_of_position(headings, classes, order, bare)
+        return None
     if order:
-        return scores, _moves(order)
-    unnamed = classes == _counting(classes) and not fitted
-    if (
-        moved := []
-        if unnamed
-        else _displaced(headings, classes) or _displaced(headings, fitted or ())
-    ):
+        return _moves(order)
+    unnamed = classes == counting(len(classes)) and not fitted
+    if not unnamed and (moved := _displaced(headings, classes) or _displaced(headings, fitted)):
         raise ValueError(
             f"scores has the columns {[*headings]!r:.200}, and the fit had {[*classes]!r:.200}: "
             f"{moved[0]!r} has moved, and not every name matches. Give the columns those names."
         )
-    both_named = not (unnamed or len(headings) == 1 or spelling.counts_up(headings))
-    if both_named or spelling.shuffled(headings):
-        _warn_unmatched(headings, classes, loaded, "If that is wrong, mend the names.")
-    return scores, None
+    if len(headings) == 1:  # p_ok, where the fit had p_fraud
+        of = [
+            spelling.without_prefix(name)
+            for name in (*headings, *fitted)
+            if spelling.PREFIX.match(name)
+        ]
+        in_doubt = len(fitted) == 1 and len(set(map(spelling.loosely, of))) == 2
+    else:
+        in_doubt = spelling.shuffled(headings) or not (unnamed or spelling.counts_up(headings))
+    if in_doubt:
+        _warn_of_position(headings, classes, None, bare)
+    return None
 
 
-def _warn_unmatched(headings: Names, classes: Names, loaded: bool, otherwise: str) -> None:
-    warn(
-        f"The columns {[*headings]!r:.200} were taken, by position, for the classes "
-        f"{[*classes]!r:.200}. To say so, pass a plain array, such as "
-        f"{'predictions.scores' if loaded else 'scores.to_numpy()'}. {otherwise:.300}"
+def _numbered_headings(scores: Any, classes: Names, fitted: Names | None) -> Names | None:
+    """The integers 0, 1, 2 over a frame are names only if they were chosen, as the fit's were."""
+    numbers = counting(len(classes))
+    if (
+        len(getattr(scores, "columns", ())) != len(classes)
+        or tuple(map(str, scores.columns)) != numbers
+    ):
+        return None
+    if not (order := _moves(_by_name(numbers, classes))):
+        return None
+    if fitted and type(scores.columns).__name__ != "RangeIndex":
+        return numbers
+    raise ValueError(
+        f"scores has the columns 0, 1, ..., and the classes are {[*classes]!r:.200}. If each "
+        f"column is the class that it names, pass scores[{order!r:.200}]. "
+        "If they are in the order of the classes, pass scores.to_numpy()."
     )
 
 
-def _counting(classes: Names) -> Names:
-    return tuple(map(str, range(len(classes))))
-
-
-def _is_one_row(scores: Any, classes: Names) -> bool:
+def _is_one_row(scores: Any, classes: Names, fitted: Names | None) -> bool:
     """Whether this is a row of a frame: a Series whose index names the classes."""
     if getattr(scores, "shape", None) != (len(classes),) or not hasattr(scores, "index"):
         return False
     index = tuple(scores.index)
-    return all(isinstance(name, str) for name in index) and bool(_by_name(index, classes))
-
-
-def reordered(scores: Any, order: list[int] | None, kind: str) -> Any:
-    """The columns in that order. A lone column becomes the score of the other class."""
-    if order is None:
-        return scores
-    table = as_numbers(scores, "scores", keep_nan=True)
-    if table[0].size == 1:
-        return 1 - table.astype(np.float64) if kind == "probs" else -table
-    return table.take(order, axis=1)
-
-
-def top_columns(table: NDArray[Any], kind: str) -> Ints:
-    if table[0].size == 1:
-        return (table.ravel() > (0.5 if kind == "probs" else 0)).astype(np.intp)
-    return table.argmax(axis=1)
-
-
-# ---- Labels
-
-
-def _holds_text(labels: NDArray[Any]) -> bool:
-    return isinstance(labels[0], str | bytes)
-
-
-def _distinct(labels: NDArray[Any]) -> tuple[list[Any], Ints]:
-    """The values that occur, and which of them each row has."""
-    if labels.dtype.kind in "biuf":
-        values, codes = np.unique(labels, return_inverse=True)
-        return values.tolist(), codes
-    seen: dict[Any, int] = {}
-    rows = [seen.setdefault(label, len(seen)) for label in labels.tolist()]
-    return [v.decode() if isinstance(v, bytes) else v for v in seen], np.array(rows, np.intp)
-
-
-def read_labels(
-    labels: NDArray[Any],
-    classes: Names,
-    top: Callable[[], Ints],
-    *,
-    prefer: Sequence[Reading],
-    headed: bool,
-    order: list[int] | None = None,
-    keys: Names | None = None,
-    place: Callable[[int], str] | None = None,
-    text_is_names: bool = True,
-) -> tuple[Ints, Reading, Names]:
-    """Each row's class, the reading that gave it, and the classes as the labels spell them.
-
-    Parameters
-    ----------
-    top : gives each row's top column, to weigh one reading against another
-    prefer : the readings to try. The first valid one is taken, and others that differ are told of.
-    headed : whether the names stood over the columns, which is better evidence than a list
-    order : where each class stood before the columns were reordered
-    keys : the ids of the classes, if they came in a mapping
-    place : says where a row is, if it is in a file
-    text_is_names : False where numbers cannot be told from text, as in CSV
-    """
-    count = len(classes)
-    unnamed = classes == _counting(classes) and not order and keys in (None, classes)
-    if unnamed and not place and labels.dtype.kind in "biuf":
-        return as_labels(labels, (len(labels), count)), "columns", classes
-    values, codes = _distinct(labels)
-    named, spelt = spelling.find(values, classes)
-    position = {float(at): at for at in range(count)}
-    numbers = [spelling.number(value) for value in values]
-    counted = [None if each is None else position.get(each) for each in numbers]
-    now_at = np.argsort(order).tolist() if order else range(count)
-    found = {
-        "names": named,
-        "columns": [None if at is None else now_at[at] for at in counted],
-        "classes": spelling.find(values, keys)[0] if keys else counted,
-    }
-    valid = {way: np.array(found[way], np.intp)[codes] for way in prefer if None not in found[way]}
-    if not valid:
-        raise _unknown_label(values, codes, classes, [found[way] for way in prefer], place)
-
-    if "names" in valid and text_is_names and _holds_text(labels):
-        reading: Reading = "names"
-    else:
-        reading = _weigh(valid, top, classes, headed, order, in_file=bool(place))
-    fell_back = reading == "columns" and "names" in prefer and "names" not in valid
-    if fell_back and headed and not order and spelling.shuffled(classes):
-        warn(
-            f"The labels are not among the classes {[*classes]!r:.200}, so they were read as "
-            "column numbers. To say so, pass labels_are='columns'.",
-            [Choice("labels_are", "columns", f"The labels are {READINGS['columns']}")],
-        )
-    if reading != "names" or not any(
-        str(v).isalpha() or spelling.number(v) is None for v in values
-    ):
-        return valid[reading], reading, tuple(spelling.plain(classes) if headed else classes)
-    for value, at in reversed(list(zip(values, named, strict=True))):
-        if at is not None and spelling.folded(str(value)) == spelling.folded(spelt[at]):
-            spelt[at] = str(value)
-    return valid[reading], reading, tuple(spelt)
-
-
-def _weigh(
-    valid: dict[Reading, Ints],
-    top: Callable[[], Ints],
-    classes: Names,
-    headed: bool,
-    order: list[int] | None,
-    in_file: bool,
-) -> Reading:
-    """Take the first reading, with a warning if another differs and cannot be ruled out."""
-    first = next(iter(valid))
-    distinct: dict[Reading, Ints] = {}
-    for way, indices in valid.items():
-        if not any(np.array_equal(indices, other) for other in distinct.values()):
-            distinct[way] = indices
-    if len(distinct) == 1:
-        return "names" if "names" in valid else first
-    predicted = top()
-    right = {way: indices == predicted for way, indices in valid.items()}
-
-    def beats(one: Reading, other: Reading) -> bool:
-        """Whether the scores side with one: on every row, or by three standard errors."""
-        wins, losses = np.sum(right[one] & ~right[other]), np.sum(right[other] & ~right[one])
-        return bool(wins and (not losses or wins - losses >= 3 * math.sqrt(wins + losses)))
-
-    if "names" not in valid:
-        if all(beats(first, way) for way in distinct if way != first):
-            return first
-    elif headed:
-        rivals = [way for way in valid if not np.array_equal(valid[way], valid["names"])]
-        as_given = [classes[at] for at in np.argsort(order)] if order else classes
-        folders = spelling.in_text_order(as_given) or spelling.in_text_order(classes)
-        if all(beats("names", way) for way in rivals) and (first == "names" or not folders):
-            return "names"
-        if first == "names" and not folders and not any(beats(way, "names") for way in rivals):
-            return "names"
-
-    choices = [
-        Choice(
-            *(("first_label", 0) if in_file and way == "columns" else ("labels_are", way)),
-            f"The labels are {READINGS[way]} (the accuracy is then {right[way].mean():.0%})",
-        )
-        for way in distinct
-    ]
-    warn(
-        f"The labels were read as {READINGS[first]}, but with the classes {[*classes]!r:.120} "
-        "they can be read in another way. "
-        + " ".join(f"If t{each.description[1:]}, pass {each.argument}." for each in choices),
-        choices,
-    )
-    return first
-
-
-def _unknown_label(
-    values: list[Any],
-    codes: Ints,
-    classes: Names,
-    readings: list[list[int | None]],
-    place: Callable[[int], str] | None,
-) -> ValueError:
-    """Blame the odd one out, under the reading that explains the most rows."""
-    sizes = np.bincount(codes)
-    unknown = min(([at is None for at in found] for found in readings), key=lambda u: sizes @ u)
-    row = int(np.array(unknown)[codes].argmax())
-    value, where = values[codes[row]], place(row) if place else f"row {row}"
-    numbers = {spelling.number(each) for each in values}
-    if place and numbers <= set(range(1, len(classes) + 1)):
-        return may_count_from_one(values, len(classes))
-    found = spelling.number(value)
-    cause = "is none of" if found is None or found % 1 else "is out of range for"
-    message = (
-        f"The label {value!r:.40} in {where} {cause} the classes {[*classes]!r:.200}. Repair it, "
-        "or pass classes= the label of each column, in order"
-    )
-    if len(classes) == len(values) == 2 and all(unknown) and all(map(str, values)):
-        one, other = sorted(map(str, values))
-        choices = [
-            Choice("classes", pair, f"The only or last score column is that of {pair[1]!r}")
-            for pair in ([one, other], [other, one])
-        ]
-        return AmbiguityError(f"{message}. A lone column is the score of the second.", choices)
-    return ValueError(f"{message}.")
-
-
-def may_count_from_one(values: Sequence[Any], count: int) -> AmbiguityError:
-    numbers = [spelling.number(value) or 0 for value in values]
-    choices = [Choice("first_label", 1, "The first column is class 1")]
-    if max(numbers) < count:
-        choices.append(Choice("first_label", 0, "The first column is class 0, which never occurs"))
-    return AmbiguityError(
-        f"The labels run from {min(numbers):g} to {max(numbers):g} with {count} classes, so they "
-        "may count from 1. Pass first_label=1 if they do"
-        + (", or else first_label=0." if len(choices) > 1 else "."),
-        choices,
-    )
+    is_text = all(isinstance(name, str) for name in index)
+    return is_text and bool(_by_name(index, classes) or _by_name(index, fitted or ()))
 
 
 def _column_of(positive: Any, classes: Names, by_name: bool, were_given: bool) -> int:
     """The column of ``positive=``. A number is a name if the labels were read as names."""
     value = positive.item() if getattr(positive, "shape", None) == () else positive
     named, number = spelling.find([value], classes)[0][0], spelling.number(value)
-    may_count = not (isinstance(value, str) and (were_given or not value.isdigit()))
-    column = int(number) if number is not None and number in range(len(classes)) else None
-    if column is None or not may_count:
-        if named is None:
+    # Without classes=, the columns answer to "0", "1" and so on, whatever their headings.
+    may_count = not isinstance(value, str) or (value.isdigit() and not were_given)
+    column = (
+        int(number) if may_count and number is not None and number in range(len(classes)) else None
+    )
+    if named is None:
+        if column is None:
             raise ValueError(
                 f"positive is {positive!r}. Pass one of {classes!r:.300}, or its column."
             )
-        return named
-    if named is None or named == column:
         return column
-    if by_name or (isinstance(value, bool) and str(value).lower() == classes[named].lower()):
+    is_spelt_out = isinstance(value, bool) and str(value).lower() == classes[named].lower()
+    if column is None or column == named or by_name or is_spelt_out:
         return named
-    both = f"{classes[named]!r}, or {classes[column]!r} for column {column}"
     if isinstance(value, str):
         warn(
-            f"positive is {positive!r}, which was read as the name of column {named}, though "
-            "the labels are column numbers. To say so, pass classes= the names."
+            f"positive is {positive!r}, which was read as the name of column {named}, though the "
+            "labels are column numbers. To say so, pass classes= the names."
         )
         return named
-    doubt = f"positive is {positive!r}, which could be a name or a column. Pass a string: {both}."
+    doubt = (
+        f"positive is {positive!r}, which could be a name or a column. Pass the name as a string: "
+        f"{classes[named]!r}, or {classes[column]!r} for column {column}."
+    )
     if were_given and str(column) in classes:
         raise ValueError(doubt)
     warn(f"{doubt} It was read as a column.")

@@ -20,7 +20,8 @@ class Choice(NamedTuple):
 
     @property
     def argument(self) -> str:
-        return f"{self.keyword}={self.value!r:.200}"
+        text = repr(self.value)
+        return f"{self.keyword}={text}" if len(text) <= 300 else f"{self.keyword}={text[:60]} ...]"
 
 
 class AmbiguityError(ValueError):
@@ -31,6 +32,20 @@ class AmbiguityError(ValueError):
         self.choices = tuple(choices)
 
 
+def advice(choices: Sequence[Choice]) -> str:
+    """The choices in words, so that a message cannot say one thing and its choices another."""
+    return " ".join(
+        f"If {each.description[0].lower()}{each.description[1:]}, pass {each.argument}."
+        for each in choices[:4]
+    )
+
+
+def ask(cause: str, *choices: tuple[str, Any, str]) -> AmbiguityError:
+    """The error for an ambiguity, from its cause and each (keyword, value, description)."""
+    offered = [Choice(*each) for each in choices]
+    return AmbiguityError(f"{cause} {advice(offered)}", offered)
+
+
 class HeldOutWarning(UserWarning):
     """The call gave an answer, but probably not the one that was wanted."""
 
@@ -38,16 +53,25 @@ class HeldOutWarning(UserWarning):
     choices: tuple[Choice, ...] = ()
 
 
+class Note(str):
+    """The text of a warning that was held back. `warn` gives it its choices again."""
+
+    choices: tuple[Choice, ...] = ()
+
+
 def warn(message: str, choices: Sequence[Choice] = ()) -> None:
     """Issue a `HeldOutWarning` that points at the first caller outside the package."""
+    choices = tuple(choices or getattr(message, "choices", ()))
     if (notes := _notes.get()) is not None:
-        notes.append(message)
+        note = Note(message)
+        note.choices = choices
+        notes.append(note if choices else message)
         return
     level, frame = 1, inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "heldout":
         level, frame = level + 1, frame.f_back
-    warning = HeldOutWarning(message)
-    warning.choices = tuple(choices)
+    warning = HeldOutWarning(str(message))
+    warning.choices = choices
     warnings.warn(warning, stacklevel=level)
 
 

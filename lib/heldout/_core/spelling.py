@@ -60,13 +60,14 @@ def spellings(headings: Sequence[str]) -> Iterator[list[str]]:
                 yield [heading[left : len(heading) - right] for heading in headings]
 
 
-def _loosely(value: object) -> Hashable:
+def loosely(value: object) -> Hashable:
+    """A key that is the same for every way of writing one name or one number."""
     return folded(str(value)) if (found := number(value)) is None else found
 
 
 def _columns(values: Sequence[object], names: Sequence[str]) -> list[int | None]:
     found: list[int | None] = [None] * len(values)
-    for key in (str, _loosely):
+    for key in (str, loosely):
         keys = [key(name) for name in names]
         counts = Counter(keys)
         column_of = {each: at for at, each in enumerate(keys) if counts[each] == 1}

@@ -1,59 +1,82 @@
 """Reading an ``.npz``, without pickle, and without unpacking what is too large."""
 
 import math
+import re
 import zipfile
-from collections.abc import Sequence
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from .._core.inputs import as_numbers
-from ._contents import LABEL_NAMES, Contents, folded, refuse_size
+from .._core.spelling import folded
+from ._contents import PREDICTED, TRUTH, Contents, ask_which, refuse_size
 
-_SCORE_NAMES = ("logits", "logit", "probs", "prob", "probabilities", "proba", "scores", "score")
-_CLASS_NAMES = ("classes", "class_names")
+_SCORES = r"(?:logit|prob|proba|score)s?|probabilities"
+#: From the surest name to the least sure.
+_SCORE_NAMES = (_SCORES, rf"(.*_)?({_SCORES})(_.*)?", r"(.*_)?(pred|prediction|output)s?(_.*)?")
+_CLASS_NAMES = ("classes", "class_names", "label_names", "target_names")
+_SPLIT = re.compile(r"(?:^|_)(train|val|dev|cal|test)(?:id|idation|ib|ibration)?(?=_|$)")
 
 
-def read_archive(file: IO[bytes], scores: str | None, label: str | None) -> Contents:
+def read_archive(
+    file: IO[bytes], scores: str | None, label: str | Literal[False] | None
+) -> Contents:
     try:
         with zipfile.ZipFile(file) as archive:
             names = [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
             if not names:
                 raise ValueError("It is a workbook or a zip file, not an .npz. Save it as CSV.")
-            scores = _choose(names, scores, _SCORE_NAMES, "scores")
-            # The labels of val_logits are val_labels.
-            prefix = scores.rpartition("_")[0] + "_"
-            siblings = [name for name in names if name.startswith(prefix) and name != scores]
-            label = _choose(
-                names if label or not siblings else siblings, label, LABEL_NAMES, "label"
-            )
-            listed = [name for name in names if folded(name) in _CLASS_NAMES]
-            classes = [*map(str, as_text(_read(archive, listed[0])).ravel())] if listed else None
+            scores = _scores_name(names, scores)
             table = as_numbers(_read(archive, scores), f"Its array {scores!r}")
-            labels = as_text(_read(archive, label))
+            others = [name for name in names if name != scores and folded(name) not in _CLASS_NAMES]
+            labels = None if label is False else _read(archive, _label_name(others, scores, label))
+            listed = [name for usual in _CLASS_NAMES for name in names if folded(name) == usual]
+            classes = tuple(map(str, _read(archive, listed[0]).ravel())) if listed else None
     except (ValueError, MemoryError):
         raise
     except Exception as error:  # zipfile and its decompressors each have errors of their own
         raise ValueError(f"The archive is damaged ({error}). Save it again.") from error
-    return Contents(table, labels, classes, "logit" in scores.casefold(), None)
+    return Contents(table, labels, classes, "logit" in scores.casefold(), "row {}".format)
 
 
-def as_text(array: NDArray[Any]) -> NDArray[Any]:
-    return np.char.decode(array, "utf-8") if array.dtype.kind == "S" else array
-
-
-def _choose(names: list[str], chosen: str | None, usual: Sequence[str], argument: str) -> str:
-    if chosen is not None:
-        found = [name for name in names if name == chosen]
-    else:
-        found = [name for name in names if folded(name) in usual]
-        found = found or [name for name in names if folded(name).rpartition("_")[2] in usual]
+def _scores_name(names: list[str], chosen: str | None) -> str:
+    tiers = ([name for name in names if re.fullmatch(u, folded(name))] for u in _SCORE_NAMES)
+    found = [name for name in names if name == chosen] if chosen else next(filter(None, tiers), [])
     if len(found) != 1:
-        cause = "Several arrays could be" if found else "No array is named as"
-        raise ValueError(f"{cause} the {argument}. Pass {argument}= one of {found or names}.")
+        raise ask_which("scores", "It is not clear which array holds the scores.", found or names)
     return found[0]
+
+
+def _label_name(names: list[str], scores: str, chosen: str | None) -> str:
+    """The labels of val_logits are val_labels or labels, never test_labels or pred_labels."""
+    bare = {name: _SPLIT.sub("", folded(name)).strip("_") for name in (*names, scores)}
+    split = {name: _SPLIT.findall(folded(name)) for name in bare}
+    honest = [name for name in names if not PREDICTED.fullmatch(bare[name])]
+    usual = [
+        n for n in names if TRUTH.fullmatch(bare[n]) or TRUTH.fullmatch(bare[n].split("_")[-1])
+    ]
+    model = bare[scores].rpartition("_")[0]
+    tiers = (
+        [n for n in usual if split[n] == split[scores] != [] and TRUTH.fullmatch(bare[n])],
+        [
+            n
+            for n in usual
+            if n in honest
+            and split[n] == split[scores]
+            and bare[n].startswith(f"{model}_")
+            and not TRUTH.fullmatch(model)
+        ],
+        [n for n in usual if not split[n] and TRUTH.fullmatch(bare[n])],
+        [n for n in usual if not (split[n] and split[scores] and split[n] != split[scores])],
+    )
+    found = next(filter(None, tiers), [])
+    if chosen in names or (not chosen and len(found) == 1 and found[0] in honest):
+        return chosen or found[0]
+    likely = [name for name in found if name in honest]
+    cause = f"It is not clear which array holds the true labels of {scores!r}."
+    raise ask_which("label", cause, likely or honest, may_lack=not likely)
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
@@ -70,4 +93,5 @@ def _read(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
         if size > archive.getinfo(member.name).file_size:
             raise EOFError(f"{name!r} is cut short")
         member.seek(0)
-        return npy.read_array(member, allow_pickle=False)
+        array = npy.read_array(member, allow_pickle=False)
+        return np.char.decode(array, "utf-8") if dtype.kind == "S" else array

@@ -2,124 +2,226 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .._core.inputs import Floats, rows_not_summing_to_one, warn
-from ._contents import LABEL_NAMES, folded
+from .._core.inputs import Floats, rows_not_summing_to_one
+from .._core.notices import Choice, advice, ask, warn
+from .._core.spelling import PREFIX, folded, loosely, without_prefix
+from ._contents import PREDICTED, TRUTH, ask_which
 
-_INDEX = re.compile(r"|unnamed:_\d+(\.\d+)?")
-_PREFIX = re.compile(r"(?:logit|prob|proba|probability|score|class|p|z)s?(?:[\s_.:]+|(?=\d))", re.I)
+_INDEX = re.compile(r"|unnamed:_\d+(_\d+)?")
+_ID = r"(.*_)?(id|idx|index)|_?row(_?(id|index))?|inst#"
+_TOP = r"(.*_)?conf(idence)?|(max|top1?)_.*|prediction_score"
 _NOT_A_SCORE = re.compile(
-    r"(.*_)?(id|idx|index)|row|fold|epoch|weight|loss|confidence|y_pred|pred(icted|iction)?(_.*)?"
+    rf"{_ID}|{_TOP}|fold|epoch|weight|loss|logit|prob|(y_)?pred(icted|iction)?"
 )
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "_"}
+_MISSING = {"", "na", "n_a", "#n_a", "nan", "null", "none", "_"}
 
 
-def _find(header: list[str], name: str, argument: str) -> int:
-    found = [i for i, heading in enumerate(header) if heading == name]
-    found = found or [i for i, heading in enumerate(header) if folded(heading) == folded(str(name))]
-    if len(found) != 1:
-        raise ValueError(f"{argument} names {name!r}, which is not once among {header!r:.300}.")
-    return found[0]
+def to_number(cell: str) -> float:
+    """NaN if the cell is not a number."""
+    cell = cell.replace(",", ".").replace("−", "-").strip()
+    try:
+        return float(cell[:-1]) / 100 if cell.endswith("%") else float(cell)
+    except ValueError:
+        return np.nan
 
 
-def label_column(header: list[str], label: str | None) -> int:
-    if label is not None:
-        return _find(header, label, "label")
-    found = [i for i, heading in enumerate(header) if folded(heading) == "label"]
-    found = found or [i for i, heading in enumerate(header) if folded(heading) in LABEL_NAMES]
-    if len(found) > 1:
-        raise ValueError(
-            f"Any of {[header[i] for i in found]} could be the label. Pass label= one."
+def is_fractional(cell: str) -> bool:
+    return to_number(cell) % 1 > 0
+
+
+def _go_together(one: Iterable[Any], other: Iterable[Any]) -> bool:
+    """Whether two columns say the same thing, though perhaps in other words."""
+    pairs = set(zip(one, other, strict=True))
+    return len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
+
+
+def _same_classes(one: Iterable[str], other: Iterable[str]) -> bool:
+    """Whether two columns are equal, or one holds the numbers of the names in the other."""
+    pairs = {(loosely(a), loosely(b)) for a, b in set(zip(one, other, strict=True))}
+    translated = all(type(a) is not type(b) for a, b in pairs) and _go_together(one, other)
+    return translated or all(a == b for a, b in pairs)
+
+
+class Layout:
+    """The job of each column, judged from the header and the first rows."""
+
+    def __init__(
+        self,
+        header: list[str],
+        rows: list[list[str]],
+        scores: Sequence[str] | None,
+        label: str | Literal[False] | None,
+        ignore: Sequence[str],
+    ) -> None:
+        self.header, self.sample = header, list(zip(*rows, strict=True))
+        self.ignore, self.named = ignore, scores is not None
+        self.exact = {heading: at for at, heading in enumerate(header)}
+        given = [self._find(name, "scores") for name in scores or ()]
+        taken = {*given, *(self._find(name, "ignore") for name in ignore)}
+        keys = [folded(heading) for heading in header]
+        # Columns that could hold classes, unlike columns of scores.
+        whole = [at for at, cells in enumerate(self.sample) if not any(map(is_fractional, cells))]
+        usual = [at for at, key in enumerate(keys) if TRUTH.fullmatch(key) and at not in taken]
+        usual.sort(key=lambda at: (at not in whole, keys[at] != "label"))
+        truth = [self._find(label, "label")] if label else [] if label is False else usual[:1]
+        if label is None and not truth:
+            names = [header[at] for at in whole if header[at] and not PREDICTED.fullmatch(keys[at])]
+            raise ask_which("label", "No header names a label column.", names, may_lack=True)
+        self.used = {loosely(cell) for at in truth for cell in set(self.sample[at])}
+        aside = [at for at in whole if at not in truth and not self._is_class(header[at])]
+        self.predicted = [at for at in aside if self._is_prediction(at) and at not in given]
+        twins = [at for at in aside if at in usual and keys[at] != "true"]
+        self.rivals = twins if label is None else []
+        self.texts = [*truth, *self.rivals, *self.predicted]
+        self.scores = given or self._numeric({*taken, *truth, *twins})
+        self.names = [header[at] for at in self.scores]
+        if label is None:
+            self._refuse_a_perfect_label(truth[0], set(aside) - taken - set(self.predicted), whole)
+
+    def _find(self, name: str, argument: str) -> int:
+        if name in self.exact and len(self.exact) == len(self.header):
+            return self.exact[name]
+        found = [at for at, heading in enumerate(self.header) if heading == name]
+        found = found or [at for at, h in enumerate(self.header) if folded(h) == folded(str(name))]
+        if len(found) != 1:
+            raise ValueError(
+                f"{argument} names {name!r}, which is not once among {self.header!r:.300}."
+            )
+        return found[0]
+
+    def _is_class(self, heading: str) -> bool:
+        return not self.used.isdisjoint((loosely(heading), loosely(without_prefix(heading))))
+
+    def _is_prediction(self, at: int) -> bool:
+        key = folded(self.header[at])
+        about = re.search(r"(pred|predict|predicted|prediction|hat|label|class|idx|id|y)s?$", key)
+        return bool(about and PREDICTED.fullmatch(key))
+
+    def _numeric(self, left_out: set[int]) -> list[int]:
+        """All but the labels, the index and plain text."""
+        chosen: list[int] = []
+        text: list[str] = []
+        for at, (name, cells) in enumerate(zip(self.header, self.sample, strict=True)):
+            if at in left_out or at in self.predicted or not (name or any(map(str.strip, cells))):
+                continue
+            if _INDEX.fullmatch(folded(name)):
+                if chosen or any(map(is_fractional, cells)):
+                    raise ValueError(f"Column {at + 1} has no heading. Give it one, or delete it.")
+            elif (
+                any(to_number(cell) >= -np.inf for cell in cells)
+                or {*map(folded, cells)} <= _MISSING
+            ):
+                chosen.append(at)
+            else:
+                text.append(name)
+        if not chosen:
+            raise ValueError(
+                f"No column of {self.header!r:.300} holds scores. One score a class is needed, "
+                "each in a column of its own: not the predicted class, and not a list in one cell."
+            )
+        if text:
+            choices = [Choice("ignore", [*self.ignore, *text], "That is right")]
+            warn(f"The columns {text} hold text, so they were left out. {advice(choices)}", choices)
+        return chosen
+
+    def _refuse_a_perfect_label(self, label: int, others: set[int], whole: list[int]) -> None:
+        """A label that is always the top score, beside other labels, may be a prediction."""
+        alike = [at for at in sorted(others) if {*map(loosely, set(self.sample[at]))} == self.used]
+        alike = [at for at in alike if not _go_together(self.sample[at], self.sample[label])]
+        scores = [self.sample[at] for at in self.scores if alike and at not in whole]
+        if scores:
+            table = np.vectorize(to_number)(scores)
+            top = table.argmax(axis=0) if len(table) > 1 else table[0] > 0.5
+            if _go_together(top.tolist(), self.sample[label]):
+                cause = (
+                    f"{self.header[label]!r} is always the top score, so it may be a prediction."
+                )
+                raise ask_which("label", cause, [self.header[at] for at in (*alike, label)])
+
+    def check(self, values: Floats, texts: list[NDArray[Any]]) -> None:
+        """With the whole table at hand, stop at a label or a score that may be something else."""
+        column = dict(zip(self.texts, texts, strict=True))
+        rivals = [at for at in self.rivals if not _same_classes(texts[0], column[at])]
+        # A "class" that shares no value with the labels is something else, such as a ticket's.
+        rivals = [
+            at for at in rivals if folded(self.header[at]) != "class" or {*column[at]} & {*texts[0]}
+        ]
+        if rivals:
+            names = [self.header[at] for at in (*rivals, self.texts[0])]
+            raise ask_which("label", f"Any of {names} could be the label, and they differ.", names)
+        if len(self.names) == 1:
+            self._refuse_a_lone_stray(values[:, 0], [column[at] for at in self.predicted])
+        elif not self.named:
+            self.used |= {loosely(label) for labels in texts[:1] for label in set(labels)}
+            self._refuse_strays(values[:1000])
+
+    def _refuse_a_lone_stray(self, score: Floats, predictions: list[NDArray[Any]]) -> None:
+        name = self.names[0]
+        is_high = score.min() >= (0.5 if score.max() <= 1 else 50)
+        says_top = bool(re.fullmatch(_TOP, folded(name)))
+        # If it were the score of one class, the prediction would change once as it rose.
+        ranked = (each[np.lexsort((each.astype(str), score))] for each in predictions)
+        unordered = (is_high or says_top) and any(np.sum(r[1:] != r[:-1]) > 1 for r in ranked)
+        top = f"{name!r} looks like the top class's confidence, but one score a class is needed."
+        if unordered and is_high:
+            raise ValueError(f"{top} Save every class's probability or logit.")
+        is_id = re.fullmatch(_ID, folded(name))
+        if not self.named and (is_id or unordered or (says_top and is_high)):
+            cause = (
+                f"{name!r} looks like an id, and no other column holds scores." if is_id else top
+            )
+            lack = [("label", False, "The file has no labels")] if is_id else []
+            raise ask(cause, *lack, ("scores", [name], f"{name!r} is the second class's score"))
+
+    def _refuse_strays(self, sample: Floats) -> None:
+        """Stop at numeric columns that may not be a class's score."""
+        names, finite = np.array(self.names, object), np.where(np.isfinite(sample), sample, -1)
+        is_class = np.array([self._is_class(name) for name in names])
+        if is_class.all() or not rows_not_summing_to_one(sample).any():
+            return
+        prefixes = np.array([found[0].lower() if (found := PREFIX.match(n)) else "" for n in names])
+        ranked = Counter(prefixes.tolist()).most_common()
+        usual = [p for p, n in ranked if p and n > 1 and (n == ranked[0][1] or len(p) > 4)]
+        family = np.isin(prefixes, usual[:1])
+        whole = np.all((sample == sample.round()) & np.isfinite(sample), axis=0)
+        counting = np.all(sample[1:] > sample[:-1], axis=0) & (len(sample) > 3)
+        highs, lows, many = sample.max(axis=0), sample.min(axis=0), len(sample) >= 20
+        second, first = np.sort(highs)[-2:]
+        apart = np.mean(sample > np.where(highs == first, second, first), axis=0) > 0.75
+        is_share = (lows >= 0) & (highs <= 1)
+        rests = [finite[:, block].sum(axis=1, keepdims=True) for block in (is_share, is_class)]
+        shares, classes, others = (
+            np.all(abs(rest - 1) <= 0.02, axis=0) & (len(sample) > 3)
+            for rest in (*rests, finite.sum(axis=1, keepdims=True) - finite)
         )
-    return found[0]
-
-
-def score_columns(
-    header: list[str],
-    sample: Sequence[Sequence[str]],
-    numeric: list[bool],
-    at_label: int,
-    scores: Sequence[str] | None,
-    ignore: Sequence[str],
-) -> list[int]:
-    """The columns that the caller named, or else all but the label, the index and plain text."""
-    if scores is not None:
-        return [_find(header, name, "scores") for name in scores]
-    left_out = {at_label, *(_find(header, name, "ignore") for name in ignore)}
-    chosen: list[int] = []
-    text: list[str] = []
-    for at, (name, cells) in enumerate(zip(header, sample, strict=True)):
-        blank = not any(map(str.strip, cells))
-        fractional = numeric[at] and any(re.search(r"\d[.,]\d*[1-9]", cell) for cell in cells)
-        if at in left_out or (not name and blank):
-            continue
-        if _INDEX.fullmatch(folded(name)):
-            if chosen or fractional:
-                raise ValueError(f"Column {at + 1} has no heading. Give it one, or delete it.")
-        elif numeric[at] or _MISSING.issuperset(map(folded, cells)):
-            chosen.append(at)
-        else:
-            text.append(name)
-    if not chosen:
-        raise ValueError(f"No column of {header!r:.300} holds scores. Save one column a class.")
-    if text:
-        warn(f"The columns {text} hold text, so they were left out. To say so, pass ignore={text}.")
-    return chosen
-
-
-def class_names(headings: list[str]) -> list[str]:
-    """The headings, less a prefix such as ``logit_`` if all of them have one."""
-    bare = [_PREFIX.sub("", heading, count=1) for heading in headings if _PREFIX.match(heading)]
-    return bare if len(set(bare)) == len(headings) and all(bare) else headings
-
-
-def _stands_apart(column: Floats, others: Floats) -> bool:
-    """Whether the column mostly lies above every value of the others."""
-    rest = others[np.isfinite(others)]
-    return len(rest) > 0 and bool(np.percentile(column, 25) > rest.max())
-
-
-def refuse_strays(names: list[str], values: Floats, labels: list[str]) -> None:
-    """Stop at a numeric column that may not be a class's score."""
-    if len(names) == 1 or not rows_not_summing_to_one(values[:1000]).any():
-        return
-    sample, used = values[:1000], {folded(label) for label in set(labels)}
-    whole = np.all((sample == sample.round()) & np.isfinite(sample), axis=0)
-    prefixes = [(found[0].casefold() if (found := _PREFIX.match(n)) else "") for n in names]
-    usual, count = Counter(prefixes).most_common(1)[0]
-    totals = np.where(np.isfinite(sample), sample, -1).sum(axis=1)
-
-    def suspicion(at: int) -> str | None:
-        column = sample[:, at]
-        if folded(class_names([names[at]])[0]) in used:
-            return None
-        if _NOT_A_SCORE.fullmatch(folded(names[at])) and not re.search(r"_\d+$", names[at]):
-            return "its name suggests otherwise"
-        counting = len(column) > 3 and bool(np.all(column[1:] > column[:-1]))
-        if whole[at] and (counting or not whole.all()):
-            return "it holds only whole numbers, like an id"
-        if usual and count > 1 and prefixes[at] != usual:
-            return f"the others start with {usual!r}"
-        if len(column) > 3 and np.allclose(totals - column, 1, atol=0.02):
-            return "the others sum to 1 without it"
-        others = np.delete(sample, at, axis=1)
-        if len(column) >= 20 and _stands_apart(column, others):
-            return "its values are on another scale"
-        if (
-            len(column) >= 20
-            and len(names) == 2
-            and 0 <= others.min() <= others.max() <= 1 < np.ptp(column)
-        ):
-            return "the other one looks like a probability"
-        return None
-
-    strays = {name: why for at, name in enumerate(names) if (why := suspicion(at))}
-    if strays:
-        name, why = next(iter(strays.items()))
-        raise ValueError(
-            f"The column {name!r} may not be a class's score: {why}. To leave it out, pass "
-            f"ignore={[*strays]!r:.200}. To keep it, pass scores= the list of score columns."
-        )
+        suspicions = {
+            "its name suggests otherwise": [bool(_NOT_A_SCORE.fullmatch(folded(n))) for n in names],
+            "it holds only whole numbers, like an id": whole & (counting | (not whole.all())),
+            f"the others start with {''.join(usual[:1])!r}": ~family & family.any(),
+            "the others sum to 1 without it": others | classes | (shares & ~is_share),
+            "its values are on another scale": apart & (many and second > -np.inf),
+            "the other one looks like a probability": is_share[::-1]
+            & (highs > lows + 1)
+            & (many and len(names) == 2),
+        }
+        doubts = np.array(list(suspicions.values())) & ~family & (~is_class | (len(usual) > 1))
+        strays = doubts.any(axis=0)
+        if strays.any():
+            name, why = names[strays][0], list(suspicions)[doubts[:, strays.argmax()].argmax()]
+            choices = [
+                (
+                    "ignore",
+                    [*self.ignore, *names[strays]],
+                    f"These are not scores: {', '.join(names[strays]):.80}",
+                )
+            ]
+            if strays.all():
+                choices = [("scores", [n], f"Only {n!r} is a score") for n in names[:20]]
+            cause = f"The column {name!r} may not be a class's score: {why}."
+            raise ask(cause, *choices, ("scores", self.names, "Every column is a class"))

@@ -1,38 +1,44 @@
-"""The parts of `load_predictions`: one reader a format, and the matching of labels to classes."""
+"""What the readers of both formats share: their result, the usual names, and the limits."""
 
 import re
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.notices import AmbiguityError, Choice
+
 #: Four times 50,000 rows of 1,000 classes.
 MOST_SCORES = 200_000_000
 MOST_BYTES = 5 * 10**9
 
-LABEL_NAMES = (
-    *("label", "labels", "y_true", "true_label", "true_labels", "true_class", "ground_truth"),
-    *("target", "targets", "truth", "true", "actual", "gold", "class", "y"),
+#: Folded names of the true class, and of the class that the model chose.
+TRUTH = re.compile(
+    r"(?:(?:true|actual|gold|gt|real|ground_?truth)_?)?(?:labels?|class|targets?|y)(?:_ids?)?"
+    r"|(?:y|label|class)_?(?:true|test|val|valid)|ground_?truth"
+    r"|truth|true|actual|gold|gt|obs|observed|references?"
 )
+PREDICTED = re.compile(r"(?:.*_|y)?(?:pred|predict|predicted|prediction|hat)s?(?:_?[a-z]+)?")
 
 
 class Contents(NamedTuple):
     """What a file holds, before its labels and the kind of its scores are interpreted."""
 
     scores: NDArray[np.floating]
-    labels: NDArray[Any]
-    classes: list[str] | None
+    labels: NDArray[Any] | None
+    headings: tuple[str, ...] | None
     says_logits: bool
-    #: The line of the file on which each row ends, if it has lines.
-    lines: list[int] | None
-
-    def place(self, row: int) -> str:
-        return f"line {self.lines[row]}" if self.lines else f"row {row}"
+    place: Callable[[int], str]  # says where a row is, as in "line 4"
 
 
-def folded(name: str) -> str:
-    """A name without the case, padding and separators in which people differ."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+def ask_which(keyword: str, cause: str, names: Sequence[str], may_lack: bool = False) -> ValueError:
+    choices = [Choice(keyword, name, f"{name!r} holds the {keyword}") for name in names[:20]]
+    message = f"{cause} Pass {keyword}= one of {names!r:.300}." if names else cause
+    if may_lack:
+        choices.append(Choice("label", False, "The file has no labels"))
+        message += " If there are no labels, pass label=False."
+    return AmbiguityError(message, choices)
 
 
 def refuse_size(scores: int = 0, size: int = 0) -> None:
