@@ -6,6 +6,7 @@ The names listed here are the public methods. `heldout.plots`, `heldout.data`, `
 
 from . import _aliases
 from ._core.inputs import HeldOutWarning
+from ._core.notices import AmbiguityError, Choice
 from .decisions.conformal import ConformalSets, conformal_quantile, fit_conformal
 from .decisions.costs import cheapest_action, cheapest_threshold, cost_threshold
 from .decisions.precision import precision_threshold
@@ -24,6 +25,8 @@ from .measures.reliability import (
 )
 from .measures.scores import accuracy, brier, nll
 from .predictions.loading import Predictions, load_predictions
+from .recipe.checks import Check
+from .recipe.evaluating import Evaluation, evaluate_recipe
 from .recipe.fitted import Decisions, Recipe
 from .recipe.fitting import fit_recipe
 from .recipe.report import Estimate, Report, Trial
@@ -38,12 +41,16 @@ from .tta.policy_search import greedy_policy_search
 from .tta.weights import TTAWeights, fit_tta
 
 __all__ = [
+    "AmbiguityError",
     "BetaCalibrator",
     "CalibrationTest",
+    "Check",
+    "Choice",
     "ConformalSets",
     "Decisions",
     "DirichletCalibrator",
     "Estimate",
+    "Evaluation",
     "HeldOutWarning",
     "LinearCalibrator",
     "PredictionChanges",
@@ -70,6 +77,7 @@ __all__ = [
     "ece",
     "energy_score",
     "estimate_priors",
+    "evaluate_recipe",
     "fit_beta",
     "fit_conformal",
     "fit_dirichlet",

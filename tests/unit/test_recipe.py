@@ -18,7 +18,7 @@ QUICK = {"kind": "logits", "methods": ["none", "temperature"]}
 FAULTS = {
     "none": lambda z: z,
     "temperature": lambda z: 3 * z,
-    "vector": lambda z: z * [3, 2, 1] + [3, 0, 0],
+    "vector": lambda z: 2 * z + [3, 0, 0],
     "dirichlet": lambda z: z[:, [1, 2, 0]] + 0.9 * z,
 }
 
@@ -79,8 +79,7 @@ def test_each_part_fits_only_what_it_should():
     assert other.threshold != recipe.threshold and other.conformal != recipe.conformal
 
 
-def test_promises_hold_on_average_and_intervals_hold_the_truth(monkeypatch):
-    monkeypatch.setattr("heldout.recipe.report._RESAMPLES", 100)
+def test_promises_hold_on_average_and_intervals_hold_the_truth():
     (future, truth), found, inside = sample(999, 20_000), [], []
     for seed in range(150):
         logits, labels = sample(seed, 400)
@@ -121,7 +120,7 @@ def test_probabilities_with_exact_zeros_and_groups():
         report.after["NLL"].value < 1 < report.before["NLL"].value and recipe(probs).alarm is None
     )
     assert sum(len(set(groups[rows])) for rows in report.rows.values()) == 150
-    assert "too narrow" in report.notes[-1]
+    assert "count groups" in report.notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -194,8 +193,8 @@ def test_new_scores_must_have_the_same_columns(fitted):
     _, recipe, _ = fitted
     with pytest.raises(ValueError, match="has 4 classes, but the fit had 3"):
         recipe([[1, 2, 3, 4]])
-    with pytest.raises(ValueError, match="another order"):
-        recipe(pd.DataFrame([[1, 2, 3]], columns=NAMES[::-1]))
+    reversed_frame = pd.DataFrame([[1, 2, 3]], columns=NAMES[::-1])
+    assert np.array_equal(recipe(reversed_frame).probs, recipe([[3, 2, 1]]).probs)
 
 
 def test_a_saved_recipe_decides_exactly_as_before(fitted, tmp_path):
@@ -237,7 +236,7 @@ def test_version_1_files_still_open_and_mean_what_the_format_says(method):
         (lambda text: "[1, 2]", "not a recipe"),
         (lambda text: text.replace('"threshold": 0.', '"threshold": 0.9'), "checksum"),
         (lambda text: text.replace('"kind": "logits",', ""), "checksum"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*Upgrade"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "version 3.*Upgrade"),
     ],
 )
 def test_a_spoilt_file_is_refused(spoil, says, tmp_path):
@@ -273,7 +272,7 @@ def test_the_report_shows_class_names_as_text(fitted, monkeypatch):
     shown = []
     monkeypatch.setattr(output, "display", lambda bundle, raw: shown.append(bundle["text/html"]))
     show_report(fitted[2])
-    assert "P(&lt;b&gt;)" in shown[0] and "coverage" in shown[1] and shown[2].count("<svg") == 2
+    assert "P(&lt;b&gt;)" in shown[0] and fitted[2]._repr_html_() in shown[0]
     assert "P(<b>)" in str(fitted[2])
 
 

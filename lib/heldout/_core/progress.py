@@ -42,3 +42,10 @@ def _reported(items: Iterable[Item], title: str, listener: Listener) -> Iterator
     for done, item in enumerate(items, 1):
         yield item
         listener(title, done, total)
+
+
+def step_counter(title: str, steps: int, *, show: bool) -> Callable[[], object]:
+    """Start a bar for work that is no loop. Call the result after each of the `steps`."""
+    bar = iter(progress_bar(range(steps), title, show=show))
+    next(bar)
+    return lambda: next(bar, None)

@@ -1,9 +1,11 @@
 """Split conformal prediction: sets of classes that hold the true one at a stated rate."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,17 +13,23 @@ from numpy.typing import ArrayLike
 from .._core.inputs import (
     Bools,
     Floats,
+    Ints,
     Seed,
     as_count,
-    as_labelled_probs,
+    as_labels,
+    as_numbers,
     as_positive,
     as_probs,
     as_scores,
+    as_shares,
     check_columns,
     check_option,
+    refuse_rows,
     warn,
+    warn_if_misaligned,
 )
 from .._core.ranks import as_level, plus_one_minimum, plus_one_rank
+from .._core.row_blocks import checked_blocks
 
 Score: TypeAlias = Literal["lac", "aps", "raps"]
 
@@ -80,20 +88,60 @@ class ConformalSets:
         """Booleans of shape (n, k): which classes are in each row's set.
 
         A set can be empty, unless `keep_top` adds the likeliest class, which only raises
-        coverage. The same call always gives the same sets, but with a random score a row's set
-        may differ when it comes in another batch. If many calls start with the very same row, as
-        with a tree's probabilities served one at a time, pass a Generator as `rng`.
+        coverage. With a random score, a row's set may differ when it comes in another batch. The
+        same batch always gets the same sets, unless it has under 5 rows, or under 100 with
+        repeats. Such a call gets new draws each time, or equal rows that are served one by one
+        would all share one. A process that makes just one such call should pass its own `rng`.
         """
-        probs = as_probs(probs)
-        check_columns(probs, len(self.quantiles), "probs")
-        # With the seed alone, rows that are passed one at a time would all get the same draw.
-        first_row = np.round(-1000 * np.log(np.maximum(probs[0], 1e-30))).astype(int)
-        generator = np.random.default_rng([self.seed, *first_row] if rng is None else rng)
-        scores = _scores(probs, self.score, self.rank_penalty, self.free_ranks, generator)
-        sets = scores <= np.array(self.quantiles)
-        if keep_top:
-            sets[np.arange(len(probs)), probs.argmax(axis=1)] = True
+        table = as_numbers(probs, "probs")
+        sets = np.empty((len(table), len(self.quantiles)), bool)
+        draws = None
+        for rows, block in checked_blocks(table, as_probs, "Sets"):
+            check_columns(block, len(self.quantiles), "probs")
+            if self.score == "lac":
+                sets[rows] = 1 - block <= self._limits
+            else:
+                if draws is None:
+                    seed = self._seed_for(block, len(table)) if rng is None else rng
+                    draws = np.random.default_rng(seed).random((len(table), 1))
+                sets[rows] = self._adaptive_sets(block, draws[rows])
+            if keep_top:
+                sets[rows][np.arange(len(block)), block.argmax(axis=1)] = True
         return sets
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    @cached_property
+    def _limits(self) -> Floats:
+        return np.array(self.quantiles)
+
+    @cached_property
+    def _small_calls(self) -> "itertools.count[int]":
+        return itertools.count()
+
+    def _seed_for(self, first_block: Floats, rows: int) -> list[int]:
+        """From the first row too, or else every call would start with the same draw."""
+        first_row = np.round(-1000 * np.log(np.maximum(first_block[0], 1e-30)))
+        tops = np.unique(first_block.max(axis=1))
+        may_recur = rows < 5 or (rows < 100 and len(tops) < len(first_block))
+        earlier_calls = next(self._small_calls) if may_recur else 0
+        turn = [earlier_calls] if earlier_calls else []
+        return [self.seed, *first_row.astype(int).tolist(), *turn]
+
+    def _adaptive_sets(self, probs: Floats, draws: Floats) -> Bools:
+        penalty = self.rank_penalty if self.score == "raps" else 0.0
+        ranked, by_rank = _scores_by_rank(probs, draws, penalty, self.free_ranks)
+        if self._limits.min() < self._limits.max():
+            scores = np.empty_like(probs)
+            np.put_along_axis(scores, np.argsort(-probs, axis=1, kind="stable"), by_rank, axis=1)
+            return scores <= self._limits
+        # With one quantile a set is the likeliest few classes, which spares the slow argsort.
+        sizes = np.count_nonzero(by_rank <= self._limits[0], axis=1)[:, None]
+        least = np.take_along_axis(ranked, np.maximum(sizes - 1, 0), axis=1)
+        likelier, tied = probs > least, probs == least
+        room = sizes - np.count_nonzero(likelier, axis=1)[:, None]
+        return likelier | (tied & (tied.cumsum(axis=1, dtype=np.int32) <= room))
 
 
 def fit_conformal(
@@ -105,6 +153,8 @@ def fit_conformal(
     per_class: bool = False,
     rank_penalty: float = 0.1,
     free_ranks: int = 2,
+    priors: ArrayLike | None = None,
+    old_priors: ArrayLike | None = None,
     rng: Seed = None,
 ) -> ConformalSets:
     """Fit sets that hold the true class with probability at least ``1 - alpha``.
@@ -124,6 +174,11 @@ def fit_conformal(
         ``rank_penalty * max(0, rank - free_ranks)``, where the likeliest class has rank 1.
     per_class : bool
         Fit one quantile for each true class, so that the guarantee holds within each.
+    priors, old_priors : (k,), optional
+        Each class's share where the sets will be used, and where these rows came from (by
+        default, its share of `labels`). This is weighted conformal prediction: each row weighs
+        its class's ``priors / old_priors``, and the new row weighs as the class that is being
+        considered. `probs` are used as they are. With `per_class`, no weights are needed.
     rng : seed or Generator, for U here and in later calls
 
     Returns
@@ -138,6 +193,7 @@ def fit_conformal(
     References
     ----------
     Angelopoulos and Bates, "A Gentle Introduction to Conformal Prediction", arXiv:2107.07511.
+    Tibshirani, Barber, Candès and Ramdas, "Conformal Prediction Under Covariate Shift", 2019.
 
     Examples
     --------
@@ -145,39 +201,82 @@ def fit_conformal(
     >>> sets([[0.5, 0.4, 0.1]])
     array([[ True,  True, False]])
     """
-    probs, labels = as_labelled_probs(probs, labels)
+    warn_if_misaligned(probs, labels)
+    table = as_numbers(probs, "probs")
+    rows, classes = len(table), max(table[0].size, 2)
+    labels = as_labels(labels, (rows, classes))
     check_option(score, "score", ("lac", "aps", "raps"))
     coverage = 1 - as_level(alpha, "alpha")
-    rank_penalty = as_positive(rank_penalty, "rank_penalty")
+    rank_penalty = 0.0 if rank_penalty == 0 else as_positive(rank_penalty, "rank_penalty")
     free_ranks = as_count(free_ranks, "free_ranks", least=0)
+    weights = _class_weights(priors, old_priors, np.bincount(labels, minlength=classes))
     generator = np.random.default_rng(rng)
-    rows, classes = probs.shape
-    of_truth = _scores(probs, score, rank_penalty, free_ranks, generator)[np.arange(rows), labels]
 
-    if per_class:
-        quantiles = tuple(_quantile(of_truth[labels == j], coverage) for j in range(classes))
-        if scarce := [j for j, quantile in enumerate(quantiles) if quantile == math.inf]:
-            warn(
-                f"alpha = {float(1 - coverage):g} needs at least {plus_one_minimum(coverage)} "
-                f"examples of each class. These have fewer, so they are in every set: {scarce}."
-            )
-    else:
-        quantiles = (conformal_quantile(of_truth, alpha),) * classes
+    of_truth = np.empty(rows)
+    draws = None if score == "lac" else generator.random((rows, 1))
+    penalty = rank_penalty if score == "raps" else 0.0
+    for part, block in checked_blocks(table, as_probs, "Scores"):
+        truth = labels[part, None]
+        own = np.take_along_axis(block, truth, axis=1)
+        if draws is None:
+            of_truth[part] = 1 - own[:, 0]
+        else:
+            _, by_rank = _scores_by_rank(block, draws[part], penalty, free_ranks)
+            ahead = (block > own) | ((block == own) & (np.arange(classes) < truth))
+            of_truth[part] = by_rank[np.arange(len(block)), np.count_nonzero(ahead, axis=1)]
+
+    quantiles = class_quantiles(of_truth, labels, classes, coverage, per_class, weights)
     seed = 0 if score == "lac" else int(generator.integers(2**32))
     return ConformalSets(quantiles, score, rank_penalty, free_ranks, seed)
 
 
-def _scores(
-    probs: Floats, score: Score, rank_penalty: float, free_ranks: int, rng: np.random.Generator
-) -> Floats:
-    """How strange each class would be as each row's label."""
-    if score == "lac":
-        return 1 - probs
-    order = np.argsort(-probs, axis=1, kind="stable")
-    ranked = np.take_along_axis(probs, order, axis=1)
-    by_rank = ranked.cumsum(axis=1) - rng.random((len(probs), 1)) * ranked
-    if score == "raps":
+def class_quantiles(
+    scores: Floats,
+    labels: Ints,
+    classes: int,
+    coverage: Fraction,
+    per_class: bool,
+    class_weights: Floats | None,
+) -> tuple[float, ...]:
+    """Each class's quantile, from the score of each row's true class."""
+    alpha = float(1 - coverage)
+    if per_class:
+        quantiles = [_quantile(scores[labels == j], coverage) for j in range(classes)]
+        need = f"at least {plus_one_minimum(coverage)} examples of each class. These have fewer"
+    elif class_weights is not None:
+        order = np.argsort(scores)
+        mass = np.cumsum(class_weights[labels[order]])
+        wanted = float(coverage) * (mass[-1] + class_weights) * (1 - 1e-12)  # keeps exact ties
+        quantiles = np.append(scores[order], np.inf)[np.searchsorted(mass, wanted)].tolist()
+        need = "more examples under these priors. One row of these classes weighs too much"
+    else:
+        return (conformal_quantile(scores, 1 - coverage),) * classes  # type: ignore[arg-type]
+    if scarce := [j for j, quantile in enumerate(quantiles) if quantile == math.inf]:
+        warn(f"alpha = {alpha:g} needs {need}, so they are in every set: {scarce}.")
+    return tuple(quantiles)
+
+
+def _class_weights(priors: ArrayLike | None, old: ArrayLike | None, counts: Ints) -> Floats | None:
+    if priors is None:
+        if old is not None:
+            raise ValueError("old_priors needs priors: each class's share in use. Pass both.")
+        return None
+    new = as_shares(priors, len(counts), "priors")
+    if old is not None:
+        shares = as_shares(old, len(counts), "old_priors")
+        refuse_rows(shares == 0, "old_priors", "is 0", "Every class needs a share above 0.")
+        return new / shares
+    unseen = np.where(new > 0, np.inf, 0.0)  # nothing is known of it, so it is in every set
+    return np.divide(new * counts.sum(), counts, out=unseen, where=counts > 0)
+
+
+def _scores_by_rank(
+    probs: Floats, draws: Floats, rank_penalty: float, free_ranks: int
+) -> tuple[Floats, Floats]:
+    """Each row's probabilities from the largest down, and the (R)APS score at each rank."""
+    ranked = np.sort(probs, axis=1)[:, ::-1]
+    by_rank = ranked.cumsum(axis=1)
+    by_rank -= draws * ranked
+    if rank_penalty:
         by_rank += rank_penalty * np.maximum(0, np.arange(1, probs.shape[1] + 1) - free_ranks)
-    scores = np.empty_like(probs)
-    np.put_along_axis(scores, order, by_rank, axis=1)
-    return scores
+    return ranked, by_rank

@@ -57,7 +57,7 @@ def binomial_interval(
     return low, high
 
 
-def _assign_bins(predicted: Floats, bins: int, binning: Binning) -> tuple[Ints, Floats]:
+def assign_bins(predicted: Floats, bins: int, binning: Binning) -> tuple[Ints, Floats]:
     bins = as_count(bins, "bins")
     check_option(binning, "binning", ("width", "mass"))
     edges = np.arange(bins + 1) / bins
@@ -69,7 +69,7 @@ def _assign_bins(predicted: Floats, bins: int, binning: Binning) -> tuple[Ints, 
 
 
 def binned(predicted: Floats, happened: Bools, bins: int, binning: Binning) -> ReliabilityCurve:
-    index, edges = _assign_bins(predicted, bins, binning)
+    index, edges = assign_bins(predicted, bins, binning)
     count = np.bincount(index)
     used = np.flatnonzero(count)
     return ReliabilityCurve(
@@ -250,7 +250,7 @@ def calibration_test(
 
     # Number each (outcome, bin) pair. Only the labels change between redraws, not the bins.
     cells = np.column_stack(
-        [_assign_bins(column, bins, binning)[0] + j * bins for j, column in enumerate(probs.T)]
+        [assign_bins(column, bins, binning)[0] + j * bins for j, column in enumerate(probs.T)]
     )
     expected = np.bincount(cells.ravel(), probs.ravel(), outcomes * bins)
     every_row, boundaries = np.arange(rows), probs.cumsum(axis=1)[:, :-1].T.copy()
@@ -260,8 +260,21 @@ def calibration_test(
         return float(np.abs(seen - expected)[: scored * bins].sum() / (rows * scored))
 
     observed = error(labels)
-    redrawn = np.array(
-        [error((boundaries <= generator.random(rows)).sum(axis=0)) for _ in range(redraws)]
-    )
+    redrawn = [error(_draw_labels(boundaries, generator.random(rows))) for _ in range(redraws)]
+    return compared_with_redraws(observed, np.array(redrawn))
+
+
+def compared_with_redraws(observed: float, redrawn: Floats) -> CalibrationTest:
     as_large = np.count_nonzero(redrawn >= observed - 1e-12)
-    return CalibrationTest(observed, float((1 + as_large) / (redraws + 1)), redrawn)
+    return CalibrationTest(observed, float((1 + as_large) / (len(redrawn) + 1)), redrawn)
+
+
+def _draw_labels(boundaries: Floats, draws: Floats) -> Ints:
+    """How many of its rising `boundaries`, shape (k - 1, n), each row's draw has reached."""
+    if len(boundaries) < 64:
+        return (boundaries <= draws).sum(axis=0)
+    every_row, reached = np.arange(len(draws)), np.zeros(len(draws), np.intp)
+    for power in reversed(range(len(boundaries).bit_length())):  # a binary search in every row
+        further = np.minimum(reached + 2**power, len(boundaries))
+        reached = np.where(boundaries[further - 1, every_row] <= draws, further, reached)
+    return reached

@@ -1,73 +1,66 @@
-"""Choosing a calibration method by cross-validation."""
+"""Choosing a calibration method by cross-validation, fitting it, and moving it to the priors."""
 
-import contextlib
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from .._core.inputs import Floats, HeldOutWarning, Ints
+from .._core.inputs import Floats, Ints
+from .._core.notices import noting_warnings
 from .._core.progress import progress_bar
 from ..measures.scores import row_nlls
+from ..scaling.beta import fit_beta
 from ..scaling.dirichlet import fit_dirichlet
 from ..scaling.linear import fit_vector_scaling
-from ..scaling.temperature import calibrate, fit_temperature
+from ..scaling.temperature import fit_temperature
 from ..splits import split
-from .fitted import Calibrator, Method, apply_calibrator
+from ._parts import Data
+from .fitted import Calibrator, LogProbScaling, Method, apply_calibrator
 from .report import Trial
 
 _FOLDS = 5
 _ENOUGH_SCORES = 100_000  # held-out rows times classes; more folds would only cost time
+_ENOUGH_ROWS = 250_000  # to choose by; the winner is then fitted on all
+_MOST_ROUNDS = 1000
 
 
-@contextlib.contextmanager
-def noting_warnings(notes: list[str]) -> Iterator[None]:
-    """Move this package's warnings into `notes`."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", HeldOutWarning)
-        yield
-    for each in caught:
-        if each.category is HeldOutWarning:
-            notes.append(str(each.message))
-        else:
-            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
-
-
-def fit_method(
-    method: Method, logits: Floats, labels: Ints, rng: np.random.Generator
-) -> Calibrator:
+def fit_method(method: Method, data: Data, rows: Ints, rng: np.random.Generator) -> Calibrator:
+    if method == "none":
+        return 1.0
+    log_probs, labels = data.scores.log_probs(rows), data.labels[rows]
     if method == "temperature":
-        return fit_temperature(logits, labels)
+        return fit_temperature(log_probs, labels)
     if method == "vector":
-        return fit_vector_scaling(logits, labels)
-    if method == "dirichlet":
-        return fit_dirichlet(calibrate(logits, 1.0), labels, rng=rng)
-    return 1.0
+        fit = fit_vector_scaling(log_probs, labels)
+        return LogProbScaling(fit.weights, fit.bias)
+    probs = np.exp(log_probs, out=log_probs)
+    return fit_beta(probs, labels) if method == "beta" else fit_dirichlet(probs, labels, rng=rng)
 
 
 def try_methods(
-    methods: Sequence[Method],
-    logits: Floats,
-    labels: Ints,
-    groups: Ints | None,
-    rng: np.random.Generator,
+    methods: Sequence[Method], data: Data, rows: Ints, rng: np.random.Generator
 ) -> dict[Method, Trial]:
     """Each method's predictions for rows that it was not fitted on."""
-    rows, classes = logits.shape
+    if len(rows) > _ENOUGH_ROWS:
+        rows = np.sort(rng.choice(rows, _ENOUGH_ROWS, replace=False))
+    groups = None if data.groups is None else data.groups[rows]
     count = _FOLDS if groups is None else min(_FOLDS, len(np.unique(groups)))
+    size = len(rows) * data.scores.classes
     with noting_warnings([]):  # what matters is warned of again by the final fit
-        folds = [
-            *split(rows, {str(i): 1 / count for i in range(count)}, groups=groups, rng=rng).values()
-        ]
-        folds = folds[: -(-_ENOUGH_SCORES * count // (rows * classes))]
-        parts: dict[Method, list[Floats]] = {method: [] for method in methods}
+        shares = {str(i): 1 / count for i in range(count)}
+        folds = [*split(len(rows), shares, groups=groups, rng=rng).values()]
+        folds = folds[: -(-_ENOUGH_SCORES * count // size)]
+        fits: dict[Method, list[Calibrator]] = {method: [] for method in methods}
         jobs = [(fold, method) for fold in folds for method in methods]
-        for fold, method in progress_bar(jobs, "Trying methods", show=logits.size > 100_000):
-            fit = fit_method(method, np.delete(logits, fold, axis=0), np.delete(labels, fold), rng)
-            parts[method].append(apply_calibrator(fit, logits[fold]))
+        for fold, method in progress_bar(jobs, "Trying methods", show=size > 100_000):
+            fits[method].append(fit_method(method, data, np.delete(rows, fold), rng))
 
-    truth = labels[np.concatenate(folds)]
-    probs = {method: np.concatenate(found) for method, found in parts.items()}
+    def held_out(method: Method) -> Floats:
+        pairs = zip(fits[method], folds, strict=True)
+        return np.concatenate([_apply(fit, data, rows[fold]) for fit, fold in pairs])
+
+    truth = data.labels[rows[np.concatenate(folds)]]
+    probs = {method: held_out(method) for method in methods}
     losses = {method: row_nlls(p, truth) for method, p in probs.items()}
     best = min(losses.values(), key=np.mean)
     return {
@@ -76,11 +69,36 @@ def try_methods(
     }
 
 
-def _standard_error(values: Floats) -> float:
-    return float(values.std(ddof=1) / len(values) ** 0.5)
-
-
 def simplest_good_method(trials: dict[Method, Trial]) -> Method:
     """The first whose NLL is within one standard error of the best."""
     best = min(trial.nll for trial in trials.values())
     return next(name for name, trial in trials.items() if trial.nll - best <= trial.standard_error)
+
+
+def prior_factors(calibrator: Calibrator, data: Data, rows: Ints) -> tuple[float, ...] | None:
+    """What to multiply each class's probability by, so that it follows the priors.
+
+    A temperature cannot move a model from the mix that it was trained on to the file's. So the
+    probabilities are first scaled until their mean is the file's mix, and then moved from there.
+    """
+    if data.priors is None:
+        return None
+    probs = _apply(calibrator, data, rows)
+    mix = np.bincount(data.labels[rows], minlength=len(data.priors)) / len(rows)
+    factors = np.ones_like(mix)
+    for _ in range(_MOST_ROUNDS):
+        mean = factors * ((1 / (probs @ factors)) @ probs) / len(rows)
+        shortfall = (mix / np.maximum(mean, 1e-300)).clip(0.1, 10)
+        if np.abs(shortfall - 1).max() < 1e-4:
+            break
+        factors *= shortfall
+        factors = np.maximum(factors / factors.max(), 1e-100)
+    return tuple((factors * data.priors / mix).tolist())
+
+
+def _apply(calibrator: Calibrator, data: Data, rows: Ints) -> Floats:
+    return data.scores.mapped(rows, partial(apply_calibrator, calibrator))
+
+
+def _standard_error(values: Floats) -> float:
+    return float(values.std(ddof=1) / len(values) ** 0.5)

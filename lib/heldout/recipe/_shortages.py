@@ -1,4 +1,4 @@
-"""Saying plainly when `fit_recipe` has too little data, or data that looks wrong."""
+"""Saying plainly when `fit_recipe` has too little data, and how much would do."""
 
 import math
 from collections.abc import Sequence
@@ -6,44 +6,28 @@ from fractions import Fraction
 
 import numpy as np
 
-from .._core.inputs import Floats, Ints, check_option
-from .._core.ranks import plus_one_minimum
-from ..decisions.conformal import ConformalSets
-from ._alarm import enough_in_all
-from .fitted import METHODS, Method
-from .report import Estimate
+from .._core.inputs import check_option
+from .._core.ranks import as_level, confident_minimum, plus_one_minimum
+from ._parts import Data
+from ._wording import aim, percent
+from .fitted import CALIBRATORS, Method
+from .promises import Promise
 
-_FEWEST_ROWS, _FEWEST_GROUPS = 30, 10
-_ROWS_A_CLASS = 10  # in calib, before vector scaling and Dirichlet are tried
+_ROWS_A_CLASS = 10  # in calib, before a method with parameters for each class is tried
 _MOST_DIRICHLET_CLASSES = 200
-_WIDE = 0.05  # half of an interval's width
-
-
-def refuse_too_little(labels: Ints, groups: Ints | None) -> None:
-    if len(labels) < _FEWEST_ROWS:
-        raise ValueError(
-            f"scores has {len(labels)} rows. Three parts need at least {_FEWEST_ROWS}, and a "
-            "useful result needs several hundred."
-        )
-    if groups is not None and groups.max() + 1 < _FEWEST_GROUPS:
-        raise ValueError(
-            f"groups has {groups.max() + 1} values. At least {_FEWEST_GROUPS} are needed."
-        )
-    if np.all(labels == labels[0]):
-        raise ValueError("labels holds one class only. Pass rows with the real mix of classes.")
 
 
 def affordable(
-    methods: Sequence[Method], rows: int, classes: int, share: float, notes: list[str]
-) -> list[Method]:
-    """Those of `methods` that `rows` rows of calib can support, simplest first."""
+    methods: Sequence[Method], rows: int, classes: int, share: float
+) -> tuple[list[Method], list[str]]:
+    """Those of `methods` that `rows` rows of calib can support, simplest first, and a note."""
     asked = [methods] if isinstance(methods, str) else list(methods)
     for method in asked or [methods]:
-        check_option(method, "an entry of methods", METHODS)
-    kept = [method for method in METHODS if method in asked]
-    flexible = [method for method in kept if method in ("vector", "dirichlet")]
+        check_option(method, "an entry of methods", CALIBRATORS)
+    kept, notes = [method for method in CALIBRATORS if method in asked], []
+    flexible = [method for method in kept if method not in ("none", "temperature")]
     if flexible and rows < _ROWS_A_CLASS * classes:
-        needed = math.ceil(_ROWS_A_CLASS * classes / share)
+        needed = math.ceil(round(_ROWS_A_CLASS * classes / share, 6))
         notes.append(
             f"Not tried: {' and '.join(flexible)}. {classes} classes need {needed:,} rows in all."
         )
@@ -55,66 +39,68 @@ def affordable(
         kept.remove("dirichlet")
     if not kept:
         raise ValueError(f"{notes[-1]} Add 'temperature' to methods.")
-    return kept
+    return kept, notes
 
 
-def doubts(logits: Floats, labels: Ints) -> list[str]:
-    right = logits.argmax(axis=1) == labels
-    if right.all():
-        return [
-            f"The model makes no mistake on calib's {len(labels):,} rows. If it was trained on "
-            "them, nothing here can be trusted. If not, calibration needs more rows, with mistakes."
-        ]
-    guessed, actual = (
-        np.bincount(x, minlength=logits.shape[1]) for x in (logits.argmax(axis=1), labels)
+def enough_in_all(needed: int, share: float) -> int:
+    """How many to collect so that a random `share` of them all but surely holds `needed`."""
+    return math.ceil((needed + 2 * math.sqrt(needed * (1 - share)) + 1) / share)
+
+
+def of_recall(promise: Promise, data: Data, positive: int | None, have: int, share: float) -> str:
+    assert positive is not None
+    recall, in_all = as_level(promise.target, "recall"), np.sum(data.labels == positive)
+    needed, examples = plus_one_minimum(recall), "examples"
+    if promise.confidence is not None:
+        needed = confident_minimum(recall, promise.confidence)
+        if data.groups is not None:
+            examples = "independent examples (one a group at most)"
+            share = have / in_all if have else share
+    return (
+        f"Too little data for {aim(promise)}: it needs {needed} {examples} of "
+        f"{data.classes[positive]!r} among the rows that fit the threshold, and they hold "
+        f"{have}. Until then everything raises the alarm. Collect about "
+        f"{enough_in_all(needed, share):,} such examples in all (you have "
+        f"{in_all:,}), or ask for less."
     )
-    by_chance = guessed @ actual / len(labels) ** 2
-    if right.mean() <= by_chance and (np.count_nonzero(guessed) > 1 or right.mean() < 0.5):
-        return [
-            "The model's answers are no better than chance. Check that the labels match the "
-            "columns, and that every column is a class."
-        ]
-    return []
+
+
+def of_certainty(promise: Promise, level: Fraction, data: Data, growth: float | None) -> str:
+    """For precision or an error rate. `level` is the share of hits that the rows had to show."""
+    assert promise.confidence is not None
+    acts, until = "answers", "every row is left unanswered"
+    if promise.measure == "precision":
+        acts, until = "alarms", "the alarm is never raised"
+    if growth is None:
+        remedy = "No threshold clearly reaches it here, so more rows may not help. Ask for less."
+    else:
+        rows = len(data.labels)
+        needed = max(float(f"{rows * growth:.2g}"), rows + 1)
+        remedy = f"Collect about {needed:,.0f} rows in all (you have {rows:,}), or ask for less."
+    under = "" if data.priors is None else " under these priors"
+    apart = "" if data.groups is None else ", from different groups"
+    return (
+        f"Cannot promise {aim(promise)}{under}, so {until}. Even with no mistake, it needs "
+        f"{confident_minimum(level, promise.confidence):,} {acts} among the rows that fit the "
+        f"threshold{apart}. {remedy}"
+    )
 
 
 def of_sets(
-    fit: ConformalSets, coverage: Fraction, per_class: bool, classes: tuple[str, ...], share: float
-) -> list[str]:
-    full = [
-        name for name, quantile in zip(classes, fit.quantiles, strict=True) if quantile == np.inf
-    ]
-    if not full:
-        return []
-    needed, start = (
-        plus_one_minimum(coverage),
-        f"Too little data for {float(coverage * 100):g}% coverage",
-    )
+    quantiles: Sequence[float], coverage: Fraction, per_class: bool, data: Data, share: float
+) -> str:
+    full = [name for name, q in zip(data.classes, quantiles, strict=True) if q == math.inf]
+    needed, start = plus_one_minimum(coverage), f"Too little data for {percent(coverage)} coverage"
     if per_class:
-        return [
+        return (
             f"{start} in every class: {full!r:.300} are in every set. Each needs {needed} examples "
             f"among the rows that fit the sets, so about {enough_in_all(needed, share):,} in all."
-        ]
-    return [
-        f"{start}: every set holds every class. It needs {math.ceil(needed / share):,} rows in all."
-    ]
-
-
-def of_measures(measures: dict[str, Estimate], rows: int, has_alarm: bool) -> list[str]:
-    notes = ["Test holds no positive, so recall is unknown."] * (
-        has_alarm and "recall" not in measures
-    )
-    if "empty sets" in measures and measures["empty sets"].low > _WIDE:
-        notes.append(
-            "Many sets are empty, as the model is more accurate than they need be. Lower alpha."
         )
-    for name in ("accuracy", "recall", "coverage"):
-        if (
-            name in measures
-            and (half := (measures[name].high - measures[name].low) / 2) >= _WIDE + 0.005
-        ):
-            needed = float(f"{rows * (half / _WIDE) ** 2:.2g}")
-            notes.append(
-                f"Test knows {name} only to within about {half * 100:.0f} points. For "
-                f"{_WIDE * 100:g} points, collect roughly {max(needed, rows + 1):,.0f} rows in all."
-            )
-    return notes
+    if data.priors is not None:
+        return (
+            f"{start} under these priors: {full!r:.300} are in every set. Each needs up to "
+            f"{needed} examples among the rows that fit the sets, so about "
+            f"{enough_in_all(needed, share):,} in all."
+        )
+    rows = math.ceil(round(needed / share, 6))
+    return f"{start}: every set holds every class. It needs {rows:,} rows in all."

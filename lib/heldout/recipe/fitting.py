@@ -1,29 +1,34 @@
 """The whole book in one call: split, choose, fit, decide, and measure once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.inputs import (
-    Seed,
-    as_class_names,
-    as_codes,
-    as_labelled_logits,
-    check_option,
-    warn,
-)
-from .._core.ranks import as_level
-from ..decisions.conformal import fit_conformal
+from .._core.inputs import Ints, Seed, check_option, warn
+from .._core.names import Reading, match_classes
+from .._core.notices import noting_warnings
+from .._core.progress import step_counter
 from ..predictions.loading import Kind
-from ..splits import split
-from . import _shortages
-from ._alarm import AlarmGoal
-from ._method_choice import fit_method, noting_warnings, simplest_good_method, try_methods
-from .fitted import METHODS, Method, Recipe, apply_calibrator, to_logits
-from .report import Report, measure_decisions, measure_probs
+from ._advice import advice
+from ._deciding import fit_decisions
+from ._doubts import warn_of_doubts
+from ._goals import as_goals
+from ._method_choice import fit_method, prior_factors, simplest_good_method, try_methods
+from ._parts import SHARES as SHARES
+from ._parts import Data, as_groups, as_priors, deal
+from ._scores import Scores
+from ._shortages import affordable
+from ._wording import rules
+from .checks import baseline_of, check_promises, promised
+from .fitted import METHODS, Decisions, Method, Recipe, apply_calibrator
+from .measuring import measure
+from .report import Report, Trial
 
-SHARES = {"calib": 0.4, "decide": 0.3, "test": 0.3}
+_SLOW = 500_000  # scores that take a few seconds
 
 
 def fit_recipe(
@@ -31,9 +36,12 @@ def fit_recipe(
     labels: ArrayLike,
     *,
     kind: Kind,
-    classes: Sequence[str] | None = None,
+    classes: Sequence[str] | Mapping[Any, Any] | None = None,
+    labels_are: Reading | None = None,
     positive: str | int | None = None,
     recall: float | None = None,
+    precision: float | None = None,
+    max_error: float | None = None,
     confidence: float | None = None,
     false_alarm: float | None = None,
     miss: float | None = None,
@@ -41,35 +49,59 @@ def fit_recipe(
     per_class: bool = False,
     methods: Sequence[Method] = METHODS,
     groups: ArrayLike | None = None,
+    rows: Mapping[str, ArrayLike | slice] | None = None,
+    priors: ArrayLike | Mapping[Any, float] | None = None,
+    source: str | None = None,
     rng: Seed = 0,
 ) -> tuple[Recipe, Report]:
-    """Calibrate a model, fit its alarm and its prediction sets, and measure the result.
+    """Calibrate a model, fit its alarm, prediction sets and abstentions, and measure the result.
 
     The rows are dealt at random into three parts. *Calib* (40%) chooses the simplest method whose
     cross-validated NLL is within a standard error of the best, and fits it. *Decide* (30%) fits
-    the recall threshold and the sets, so that their guarantees hold. *Test* (30%) only measures.
+    the thresholds and the sets, so that their guarantees hold. *Test* (30%) only measures.
     If there is nothing for decide to fit, calib gets its rows.
 
     Parameters
     ----------
     scores : (n, k), or (n,) for the log-odds or probability of class 1
         Of rows that the model was not trained on.
-    labels : (n,), column indices
+    labels : (n,), column indices or class names
     kind : "logits" or "probs"
-    classes : k names, optional
+    classes : k names, or a mapping such as ``id2label``, optional
+        By default, a frame's headings.
+    labels_are : "names", "columns" or "classes", optional
+        How to read labels that are numbers, where that is in doubt: as names, column numbers,
+        or positions in `classes`.
     positive : a class's name, or its column
-        The class that raises the alarm. It needs `recall`, or both `false_alarm` and `miss`.
-    recall, confidence : float, optional
-        The share of positives to catch: on average, or else with this confidence.
+        The class that raises the alarm. It needs `recall`, or `precision`, or both `false_alarm`
+        and `miss`.
+    recall : float, optional
+        The share of positives to catch.
+    precision : float, optional
+        The share of alarms that must be real.
+    max_error : float, optional
+        The share of answers that may be wrong. The recipe abstains on the other rows.
+    confidence : float, optional
+        How sure those three promises must be. By default recall is kept on average, and the other
+        two with a confidence of 0.95.
     false_alarm, miss : float, optional
         The cost of each mistake.
     alpha : float or None
         The share of (LAC) prediction sets that may miss the true class. None fits no sets.
     per_class : bool
         Keep that promise within each class.
-    methods : some of "none", "temperature", "vector" and "dirichlet"
+    methods : some of "none", "temperature", "vector", "beta" and "dirichlet"
     groups : (n,), optional
-        Rows with the same value stay in the same part.
+        Rows with the same value stay in the same part. Intervals, and promises that have a
+        confidence, then count groups.
+    rows : dict, optional
+        Your own "calib", "decide" and "test", such as three periods in order. Each is row
+        positions, a slice or n booleans. They must not overlap, and need not use every row.
+    priors : (k,), or a mapping from class to share, optional
+        Each class's share in use, if the file was resampled. Probabilities, decisions and
+        measures all follow it.
+    source : str, optional
+        Where the scores came from, for the report to show.
     rng : seed or Generator
 
     Returns
@@ -93,63 +125,115 @@ def fit_recipe(
     ('temperature', array([False,  True]))
     """
     check_option(kind, "kind", ("logits", "probs"))
-    notes: list[str] = []
-    with noting_warnings(notes):
-        checked = to_logits(scores, kind)
-    with noting_warnings([]):  # a warning about the scores would only be repeated
-        _, truth = as_labelled_logits(checked, labels)
-    n, k = checked.shape
-    names = as_class_names(range(k) if classes is None else classes, k)
-    alarm = AlarmGoal(names, positive, recall, confidence, false_alarm, miss)
-    coverage = None if alpha is None else 1 - as_level(alpha, "alpha")
-    codes = None if groups is None else as_codes(groups, n, "groups")
-    _shortages.refuse_too_little(truth, codes)
-    generator = np.random.default_rng(rng)
-
-    shares = SHARES if coverage or recall else {"calib": 0.7, "test": SHARES["test"]}
-    milder: list[str] = []
-    with noting_warnings(notes):
-        rows = split(n, shares, groups=codes, rng=generator)
-        calib, test = rows["calib"], rows["test"]
-        candidates = _shortages.affordable(methods, len(calib), k, shares["calib"], milder)
-        calib_groups = None if codes is None else codes[calib]
-        trials = try_methods(candidates, checked[calib], truth[calib], calib_groups, generator)
-        method = simplest_good_method(trials)
-        calibrator = fit_method(method, checked[calib], truth[calib], generator)
-    notes += _shortages.doubts(checked[calib], truth[calib])
-
-    with noting_warnings([]):  # shortages are noted here, in terms of the whole file
-        probs = apply_calibrator(calibrator, checked)
-        decide = rows.get("decide", calib[:0])
-        threshold = alarm.fit(probs[decide], truth[decide])
-        if threshold == -np.inf:
-            notes.append(alarm.shortage(truth[decide], truth, SHARES["decide"]))
-        conformal, promises = None, list(alarm.promises(threshold))
-        if alpha is not None and coverage:
-            conformal = fit_conformal(probs[decide], truth[decide], alpha, per_class=per_class)
-            notes += _shortages.of_sets(conformal, coverage, per_class, names, SHARES["decide"])
-            within = " in every class" * per_class
-            promises.append(f"Sets aim at {float(coverage * 100):g}% coverage{within}.")
-        kept_alpha = None if coverage is None else float(1 - coverage)
-        recipe = Recipe(
-            names, kind, method, calibrator, alarm.column, threshold, kept_alpha, conformal
+    generator, warnings = np.random.default_rng(rng), list[str]()
+    with noting_warnings(warnings):
+        named = match_classes(
+            scores, labels, kind=kind, classes=classes, positive=positive, labels_are=labels_are
         )
-        raw = apply_calibrator(1.0, checked[test])
-        decisions = recipe._decide(probs[test])
-
-    after = measure_probs(decisions.probs, truth[test], generator)
-    after |= measure_decisions(raw, decisions, truth[test], alarm.column, alarm.prices, generator)
-    milder += _shortages.of_measures(after, n, alarm.column is not None)
-    if codes is not None:
-        milder.append(
-            "Rows of one group resemble each other, so the guarantees are approximate and the "
-            "intervals, which count rows, are too narrow."
+        goals = as_goals(
+            named.positive,
+            recall=recall,
+            precision=precision,
+            false_alarm=false_alarm,
+            miss=miss,
+            max_error=max_error,
+            confidence=confidence,
+            alpha=alpha,
+            per_class=per_class,
         )
-    notes = list(dict.fromkeys(notes))
-    for note in notes:
-        warn(note)
-    before = measure_probs(raw, truth[test], generator)
-    seen = {"before": raw, "after": decisions.probs}
-    return recipe, Report(
-        rows, trials, method, tuple(promises), before, after, seen, truth[test], (*notes, *milder)
+        data = Data(
+            Scores.checked(named.scores, kind, fit_to=named.labels),
+            named.labels,
+            named.classes,
+            as_priors(priors, named.classes),
+            as_groups(groups, scores, len(named.labels)),
+        )
+        done = step_counter("Fitting the recipe", 5, show=data.scores.table.size > _SLOW)
+
+        # 1. Split.
+        parts = deal(data, rows, goals.need_decide_rows, generator)
+        calib = parts["calib"]
+        warn_of_doubts(data, calib)
+        done()
+
+        # 2. Choose a method, on calib.
+        share = len(calib) / len(data.labels)
+        candidates, untried = affordable(methods, len(calib), len(data.classes), share)
+        trials = try_methods(candidates, data, calib, generator)
+        done()
+
+        # 3. Fit it, on calib.
+        recipe = _calibrated(simplest_good_method(trials), data, calib, named.headings, generator)
+        done()
+
+        # 4. Fit the decisions, on decide.
+        recipe = fit_decisions(recipe, goals, data, parts.get("decide", calib), generator)
+        done()
+
+        # 5. Measure, once, on test.
+        recipe, report = _tested(recipe, data, parts, trials, generator)
+        done()
+
+    warnings = list(dict.fromkeys(warnings))
+    for warning in warnings:
+        warn(warning)
+    notes = (*map(str, warnings), *untried, *report.notes)
+    return recipe, replace(report, notes=notes, source=None if source is None else str(source))
+
+
+def _calibrated(
+    method: Method,
+    data: Data,
+    calib: Ints,
+    headings: tuple[str, ...] | None,
+    rng: np.random.Generator,
+) -> Recipe:
+    """A recipe that gives probabilities, and as yet no decisions."""
+    calibrator = fit_method(method, data, calib, rng)
+    return Recipe(
+        data.classes,
+        data.scores.kind,
+        method,
+        calibrator,
+        positive=None,
+        threshold=None,
+        alpha=None,
+        conformal=None,
+        priors=None if data.priors is None else tuple(data.priors.tolist()),
+        prior_factors=prior_factors(calibrator, data, calib),
+        headings=headings,
+    )
+
+
+def _tested(
+    recipe: Recipe,
+    data: Data,
+    parts: dict[str, Ints],
+    trials: dict[Method, Trial],
+    rng: np.random.Generator,
+) -> tuple[Recipe, Report]:
+    """The recipe with its baseline, and the report."""
+    test = parts["test"]
+    sample, raw = data.sample(test), data.scores.mapped(test, partial(apply_calibrator, 1.0))
+    decisions = recipe._decide(data.scores.mapped(test, recipe._probs))
+    before = measure(Decisions(raw, None, None), sample, rng, test_classwise=False)
+    after = measure(decisions, sample, rng, positive=recipe.positive, prices=recipe.prices, raw=raw)
+    checks = check_promises(recipe, after, sample, tests=len(promised(recipe)))
+    return replace(recipe, baseline=baseline_of(decisions, sample)), Report(
+        rows=parts,
+        trials=trials,
+        method=recipe.method,
+        promises=rules(recipe),
+        before=before.measures,
+        after=after.measures,
+        test_probs={"before": raw, "after": decisions.probs},
+        test_labels=data.labels[test],
+        notes=tuple(advice(recipe, after, checks, list(trials), data, test)),
+        checks=checks,
+        calibration=after.calibration,
+        unmeasured=after.unmeasured,
+        worst_class=None if after.worst_column is None else data.classes[after.worst_column],
+        test_weights=None if data.priors is None else sample.weights,
+        curves={"before": before.curves["top class"], **after.curves},
+        alarm_class=None if recipe.positive is None else data.classes[recipe.positive],
     )

@@ -1,25 +1,19 @@
-"""What `fit_recipe` found, and the one measurement on test."""
+"""What `fit_recipe` found."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.inputs import Bools, Floats, Ints
-from ..measures.reliability import binned, binomial_interval, calibration_test, mean_gap
-from ..measures.scores import row_briers, row_nlls
+from .._core.inputs import Floats, Ints
+from ..measures.reliability import CalibrationTest, ReliabilityCurve, reliability_curve
+from . import _page
+from ._wording import calibration_lines, measure_lines, text_table
+from .checks import Check
+from .estimates import Estimate as Estimate
+from .estimates import Sample
 from .fitted import Decisions, Method
-
-_RESAMPLES = 300
-_NOT_SHARES = ("NLL", "change in NLL", "Brier", "cost per row", "set size")
-
-
-class Estimate(NamedTuple):
-    """A value measured on test, with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
+from .measuring import measure
 
 
 class Trial(NamedTuple):
@@ -36,7 +30,7 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """Print it, or in a notebook pass it to `heldout.book.show_report`.
+    """Print it, show it in a notebook, or save its `to_html` as a page.
 
     Attributes
     ----------
@@ -45,12 +39,20 @@ class Report:
     method : the one that was chosen
     promises : what the alarm and the sets were fitted to do, in words
     before, after : an `Estimate` for each measure on test, without and with the recipe
-        Both have "accuracy", "NLL", "Brier", "ECE" and "ECE if calibrated". Where they apply,
-        `after` also has "change in NLL", "recall", "false alarms", "precision", "cost per row",
-        "coverage", "set size" and "empty sets". For example, ``report.after["recall"].low``.
+        Both have "accuracy", "confidence", "NLL", "Brier", "ECE" and "ECE if calibrated". Where
+        they apply, `after` also has "change in NLL", "alarm rate", "recall", "false alarms",
+        "precision", "cost per row", "coverage", "worst class coverage", "set size", "empty sets",
+        "answered" and "error among answers". For example, ``report.after["recall"].low``.
     test_probs : the probabilities on test, under "before" and "after"
     test_labels : the labels on test
     notes : what was too scarce or looked wrong, and what to do about it
+    checks : a `Check` of each promise on test
+    calibration : a `CalibrationTest` for "top class", "every class" and "alarm's class"
+    unmeasured : why a share that had nothing to count is not in `after`
+    worst_class, alarm_class : the class that the sets cover least, and the one that raises alarms
+    test_weights : with priors, what each test row weighs
+    curves : the `ReliabilityCurve` of "before", "top class" and "alarm's class"
+    source : where the scores came from
     """
 
     rows: dict[str, Ints]
@@ -62,59 +64,56 @@ class Report:
     test_probs: dict[str, Floats]
     test_labels: Ints
     notes: tuple[str, ...]
+    checks: dict[str, Check] = field(default_factory=dict)
+    calibration: dict[str, CalibrationTest] = field(default_factory=dict)
+    unmeasured: dict[str, str] = field(default_factory=dict)
+    worst_class: str | None = None
+    alarm_class: str | None = None
+    test_weights: Floats | None = None
+    curves: dict[str, ReliabilityCurve] = field(default_factory=dict)
+    source: str | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from an earlier release lacks the later fields."""
+        vars(self).update(vars(Report(**state)))
 
     def summary(self) -> str:
         """Which rows did what, in a few sentences."""
         calib, decide, test = (len(self.rows.get(part, ())) for part in ("calib", "decide", "test"))
-        chosen = f"Calibration: {self.method}, chosen and fitted on {calib:,} rows."
-        decided = [f"{decide:,} other rows were set aside for the decisions."] * bool(decide)
-        return " ".join([chosen, *decided, *self.promises, f"Measured on {test:,} more."])
+        sentences = [f"Calibration: {self.method}, chosen and fitted on {calib:,} rows."]
+        if decide:
+            sentences.append(f"{decide:,} other rows were set aside for the decisions.")
+        return " ".join([*sentences, *self.promises, f"Measured on {test:,} more."])
 
     def lines(self) -> list[tuple[str, str, str]]:
         """Each measure's name, and its text before and after."""
-        return [
-            (name, _text(name, self.before.get(name)), _text(name, estimate))
-            for name, estimate in self.after.items()
-        ]
+        before = dict(measure_lines(self.before, {}))
+        after = measure_lines(self.after, self.unmeasured)
+        return [(name, before.get(name, ""), text) for name, text in after]
+
+    def to_html(self) -> str:
+        """One page that needs no other file, script or connection. Save it as UTF-8."""
+        return _page.document(_page.REPORT_TITLE, self._repr_html_())
+
+    def _repr_html_(self) -> str:
+        curves = self.curves or {
+            name: reliability_curve(self.test_probs[stage], self.test_labels)
+            for name, stage in (("before", "before"), ("top class", "after"))
+        }
+        return _page.of_report(self, curves)
 
     def __repr__(self) -> str:
-        lines = [("On test (95% interval)", "before", "after"), *self.lines()]
-        table = [f"{name:23} {before:26} {after}" for name, before, after in lines]
-        return "\n".join([self.summary(), "", *table, *(f"\nNote: {note}" for note in self.notes)])
-
-
-def _text(name: str, estimate: Estimate | None) -> str:
-    style = ".3f" if name in _NOT_SHARES else ".1%"
-    return "{:{s}} ({:{s}} to {:{s}})".format(*estimate, s=style) if estimate else ""
-
-
-def _share(events: Bools) -> Estimate:
-    low, high = binomial_interval(events.sum(), len(events), 0.95)
-    return Estimate(float(events.mean()), float(low), float(high))
-
-
-def _mean(values: Floats, rng: np.random.Generator) -> Estimate:
-    means = [rng.choice(values, len(values)).mean() for _ in range(_RESAMPLES)]
-    return Estimate(float(values.mean()), *np.percentile(means, [2.5, 97.5]).tolist())
+        source = [] if self.source is None else [f"Source: {self.source}"]
+        table = text_table([("On test (95% interval)", "before", "after"), *self.lines()])
+        tests = text_table(calibration_lines(self.calibration))
+        blocks = ["\n".join([*source, self.summary()]), table, tests]
+        return "\n\n".join([*filter(None, blocks), *(f"Note: {note}" for note in self.notes)])
 
 
 def measure_probs(probs: Floats, labels: Ints, rng: np.random.Generator) -> dict[str, Estimate]:
-    rows = len(labels)
-    test = calibration_test(probs, labels, redraws=_RESAMPLES, rng=rng)
-    confidence, right = probs.max(axis=1), probs.argmax(axis=1) == labels
-    resamples = (rng.integers(rows, size=rows) for _ in range(_RESAMPLES))
-    # Resampling adds to ECE's bias, so only the spread of the resamples is used.
-    errors = [mean_gap(binned(confidence[r], right[r], 15, "width")) for r in resamples]
-    margin = 1.96 * float(np.std(errors))
-    return {
-        "accuracy": _share(right),
-        "NLL": _mean(row_nlls(probs, labels), rng),
-        "Brier": _mean(row_briers(probs, labels), rng),
-        "ECE": Estimate(test.error, max(0.0, test.error - margin), min(1.0, test.error + margin)),
-        "ECE if calibrated": Estimate(
-            *np.percentile(test.redrawn_errors, [50, 2.5, 97.5]).tolist()
-        ),
-    }
+    """The measures that need only probabilities."""
+    sample = Sample(len(labels), labels)
+    return measure(Decisions(probs, None, None), sample, rng, test_classwise=False).measures
 
 
 def measure_decisions(
@@ -125,19 +124,7 @@ def measure_decisions(
     prices: tuple[float, float] | None,
     rng: np.random.Generator,
 ) -> dict[str, Estimate]:
-    """A share with nothing to count, such as recall with no positives, is left out."""
-    probs, alarm, sets = decisions
-    found = {"change in NLL": _mean(row_nlls(probs, labels) - row_nlls(raw, labels), rng)}
-    if alarm is not None:
-        real = labels == positive
-        shares = {"recall": alarm[real], "false alarms": alarm[~real], "precision": real[alarm]}
-        found |= {name: _share(events) for name, events in shares.items() if len(events)}
-        if prices:
-            found["cost per row"] = _mean(
-                np.where(real, prices[1] * ~alarm, prices[0] * alarm), rng
-            )
-    if sets is not None:
-        found["coverage"] = _share(sets[np.arange(len(labels)), labels])
-        found["set size"] = _mean(sets.sum(axis=1, dtype=float), rng)
-        found["empty sets"] = _share(sets.sum(axis=1) == 0)
-    return found
+    """The other measures. A share with nothing to count is left out."""
+    sample, of_probs = Sample(len(labels), labels), measure_probs(raw, labels, rng)
+    found = measure(Decisions(*decisions), sample, rng, positive=positive, prices=prices, raw=raw)
+    return {name: value for name, value in found.measures.items() if name not in of_probs}

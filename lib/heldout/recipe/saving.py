@@ -2,19 +2,30 @@
 
 import hashlib
 import json
+import math
 import os
 from pathlib import Path
 from typing import Any
 
 from .._core.files import atomic_write
-from .._core.inputs import as_class_names, as_positive, check_option
+from .._core.inputs import check_option
 from ..decisions.conformal import ConformalSets
+from ..scaling.beta import BetaCalibrator
 from ..scaling.dirichlet import DirichletCalibrator
 from ..scaling.linear import LinearCalibrator
-from .fitted import METHODS, Calibrator, Recipe
+from .fitted import CALIBRATORS, Calibrator, LogProbScaling, Recipe
+from .promises import Baseline, Marker, Promise
 
-FORMAT, VERSION = "heldout-recipe", 1
+FORMAT, VERSION = "heldout-recipe", 2
 _MOST_BYTES = 200 * 10**6
+_NEVER = 2.0  # JSON has no infinity. On probabilities, 0, 1 and 2 do the same work.
+_SINCE_VERSION_2 = {
+    "headings": None,
+    "priors": None,
+    "answer": None,
+    "targets": [],
+    "baseline": None,
+}
 
 
 def save_recipe(recipe: Recipe, path: str | os.PathLike[str]) -> None:
@@ -53,11 +64,16 @@ def load_recipe(path: str | os.PathLike[str]) -> Recipe:
             "Upgrade heldout."
         )
     try:
-        if version != VERSION or document.pop("sha256", None) != _checksum(document):
+        if version not in (1, 2) or document.pop("sha256", None) != _checksum(document):
             raise ValueError("its version or its checksum does not match")
+        if version == 1:
+            if document.keys() & _SINCE_VERSION_2.keys():
+                raise ValueError("its version does not match its keys")
+            document |= _SINCE_VERSION_2
         return _decode(document)
-    except (ValueError, KeyError, TypeError) as error:
-        raise ValueError(f"{path} is damaged or has been edited: {error}. Save it again.") from None
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        cause = str(error).rstrip(".")
+        raise ValueError(f"{path} is damaged or has been edited: {cause}. Save it again.") from None
 
 
 def _checksum(content: dict[str, Any]) -> str:
@@ -67,53 +83,110 @@ def _checksum(content: dict[str, Any]) -> str:
 
 
 def _encode(recipe: Recipe) -> dict[str, Any]:
-    fit, alarm, sets = recipe.calibrator, None, None
-    if isinstance(fit, LinearCalibrator | DirichletCalibrator):
-        parameters = {"weights": (fit.weights + 0.0).tolist(), "bias": (fit.bias + 0.0).tolist()}
-    else:
-        parameters = {"temperature": float(fit)}
-    # JSON has no infinity. On probabilities, 0 and 1 do the same work.
-    if recipe.threshold is not None:
-        alarm = {"column": recipe.positive, "threshold": max(0.0, float(recipe.threshold))}
-    if recipe.conformal:
-        quantiles = [min(1.0, quantile) for quantile in recipe.conformal.quantiles]
-        sets = {"score": recipe.conformal.score, "alpha": recipe.alpha, "quantiles": quantiles}
+    priors = alarm = sets = answer = baseline = None
+    if recipe.priors is not None:
+        priors = {"shares": _floats(recipe.priors), "factors": _floats(recipe.prior_factors)}
+    if recipe.threshold is not None and recipe.positive is not None:
+        alarm = {
+            "column": int(recipe.positive),
+            "threshold": _finite(recipe.threshold),
+            "prices": recipe.prices and _floats(recipe.prices),
+        }
+    if recipe.conformal and recipe.alpha is not None:
+        quantiles = [min(1.0, quantile) for quantile in _floats(recipe.conformal.quantiles)]
+        sets = {
+            "score": recipe.conformal.score,
+            "alpha": float(recipe.alpha),
+            "quantiles": quantiles,
+        }
+    if recipe.answer_threshold is not None:
+        answer = {"threshold": _finite(recipe.answer_threshold)}
+    if recipe.baseline is not None:
+        markers = {name: marker._asdict() for name, marker in recipe.baseline.markers.items()}
+        baseline = {**vars(recipe.baseline), "markers": markers}
     return {
         "classes": list(recipe.classes),
+        "headings": recipe.headings,
         "kind": recipe.kind,
-        "calibration": {"method": recipe.method, **parameters},
+        "calibration": {"method": recipe.method, **_parameters(recipe.calibrator)},
+        "priors": priors,
         "alarm": alarm,
         "sets": sets,
+        "answer": answer,
+        "targets": [promise._asdict() for promise in recipe.promises],
+        "baseline": baseline,
     }
 
 
-def _decode(content: dict[str, Any]) -> Recipe:
-    classes = as_class_names(content["classes"], len(content["classes"]))
-    calibration, alarm, sets = content["calibration"], content["alarm"], content["sets"]
-    method = calibration["method"]
-    check_option(content["kind"], "kind", ("logits", "probs"))
-    check_option(method, "method", METHODS)
-    calibrator: Calibrator
-    if method in ("none", "temperature"):
-        calibrator = as_positive(calibration["temperature"], "temperature")
-    else:
-        make = LinearCalibrator if method == "vector" else DirichletCalibrator
-        calibrator = make(calibration["weights"], _one_a_class(calibration["bias"], classes))
+def _parameters(fit: Calibrator) -> dict[str, Any]:
+    if isinstance(fit, BetaCalibrator):
+        return {name: (getattr(fit, name) + 0.0).tolist() for name in "abc"}
+    if not isinstance(fit, LinearCalibrator | DirichletCalibrator):
+        return {"temperature": float(fit)}
+    found = {"weights": (fit.weights + 0.0).tolist(), "bias": (fit.bias + 0.0).tolist()}
+    return {"input": "log_softmax", **found} if isinstance(fit, LogProbScaling) else found
 
-    positive = threshold = alpha = conformal = None
-    if alarm is not None:
-        check_option(alarm["column"], "the alarm's column", range(len(classes)))
-        positive, threshold = int(alarm["column"]), float(alarm["threshold"])
+
+def _decode(content: dict[str, Any]) -> Recipe:
+    priors, alarm, sets = content["priors"], content["alarm"], content["sets"]
+    headings, answer, baseline = content["headings"], content["answer"], content["baseline"]
     if sets is not None:
         check_option(sets["score"], "the sets' score", ["lac"])
-        alpha = as_positive(sets["alpha"], "alpha", below=1)
-        conformal = ConformalSets(_one_a_class(sets["quantiles"], classes))
+    if alarm is not None:
+        check_option(alarm["column"], "the alarm's column", range(len(content["classes"])))
     return Recipe(
-        classes, content["kind"], method, calibrator, positive, threshold, alpha, conformal
+        classes=content["classes"],
+        kind=content["kind"],
+        method=content["calibration"]["method"],
+        calibrator=_calibrator(content["calibration"]),
+        positive=alarm and int(alarm["column"]),
+        threshold=alarm and _threshold(alarm["threshold"]),
+        alpha=sets and sets["alpha"],
+        conformal=sets and ConformalSets(_floats(sets["quantiles"])),
+        answer_threshold=answer and _threshold(answer["threshold"]),
+        priors=priors and _floats(priors["shares"]),
+        prior_factors=priors and _floats(priors["factors"]),
+        prices=alarm and alarm.get("prices") and _floats(alarm["prices"]),
+        promises=tuple(map(_promise, content["targets"])),
+        baseline=baseline and _baseline(baseline),
+        headings=headings and tuple(map(str, headings)),
     )
 
 
-def _one_a_class(values: list[float], classes: tuple[str, ...]) -> Any:
-    if len(values) != len(classes):
-        raise ValueError(f"it has {len(values)} numbers for {len(classes)} classes")
+def _calibrator(saved: dict[str, Any]) -> Calibrator:
+    method = saved["method"]
+    check_option(method, "method", CALIBRATORS)
+    if method == "beta":
+        return BetaCalibrator(saved["a"], saved["b"], saved["c"])
+    if method == "dirichlet":
+        return DirichletCalibrator(saved["weights"], saved["bias"])
+    if method == "vector":
+        check_option(saved.get("input"), "the input", (None, "log_softmax"))
+        make = LogProbScaling if saved.get("input") else LinearCalibrator
+        return make(saved["weights"], saved["bias"])
+    return float(saved["temperature"])
+
+
+def _promise(saved: dict[str, Any]) -> Promise:
+    promise = Promise(**saved)
+    return promise if promise.column is None else promise._replace(column=int(promise.column))
+
+
+def _baseline(saved: dict[str, Any]) -> Baseline:
+    markers = {
+        name: Marker(float(each["mean"]), _floats(each["cuts"]), _floats(each["shares"]))
+        for name, each in saved["markers"].items()
+    }
+    return Baseline(float(saved["rows"]), markers, _floats(saved["class_mix"]))
+
+
+def _floats(values: Any) -> Any:
     return tuple(map(float, values))
+
+
+def _finite(threshold: float) -> float:
+    return min(max(0.0, float(threshold)), _NEVER)
+
+
+def _threshold(saved: float) -> float:
+    return math.inf if saved == _NEVER else float(saved)
