@@ -5,7 +5,10 @@ import numpy as np
 from ... import calibrate, conformal_quantile, fit_conformal
 from ..._core.ranks import as_level, confident_minimum
 from ..exercises import Answer, Wrong, exercise, expect
+from ._answers import as_booleans, refuse_unmended
 from .temperature import overconfident_sample
+
+_SETS = "booleans with the shape of new_probs, True where a class is in the set"
 
 
 @exercise
@@ -53,9 +56,7 @@ def classwise_sets(answer: Answer) -> None:
     probs = calibrate(logits + np.array([3, 0, 0, -3]), 3)
     old, old_labels, new = probs[:200], labels[:200], probs
     wanted = fit_conformal(old, old_labels, 0.2, per_class=True)(new)
-    got = np.asarray(answer(old, old_labels, new, 0.2))
-    if got.shape != wanted.shape:
-        raise Wrong(f"I expected shape {wanted.shape}, like new_probs, and got {got.shape}.")
+    got = as_booleans(answer(old, old_labels, new, 0.2), new.shape, _SETS)
     if np.array_equal(got, wanted):
         return
     advice = "Use column j of the rows whose label is j, and keep classes with 1 - p <= quantile."
@@ -81,3 +82,24 @@ def coverage_by_class(answer: Answer) -> None:
             "Divide by the size of each class, not by all the rows.": [2 / 6, 1 / 6, 1 / 6],
         },
     )
+
+
+@exercise
+def mended_sets(answer: Answer) -> None:
+    logits, labels = overconfident_sample()
+    probs = calibrate(logits, 3)
+    for rows, alpha in ((40, 0.1), (25, 0.2)):
+        old, old_labels = probs[:rows], labels[:rows]
+        of_winner, of_truth = 1 - old.max(axis=1), 1 - old[np.arange(rows), old_labels]
+        got = as_booleans(answer(old, old_labels, probs, alpha), probs.shape, _SETS)
+        if np.array_equal(got, 1 - probs <= conformal_quantile(of_truth, alpha)):
+            continue
+        coverage = got[np.arange(rows, len(labels)), labels[rows:]].mean()
+        found = f"asked for {1 - alpha:.0%}, the sets cover {coverage:.0%} of new rows."
+        refuse_unmended(got, 1 - probs <= np.quantile(of_winner, 1 - alpha), found)
+        advice = "Score each true class by 1 - p, and take the conformal quantile of those scores."
+        if np.array_equal(got, 1 - probs <= np.quantile(of_truth, 1 - alpha)):
+            advice = "The scores are right now. One bug is left: where is the +1?"
+        elif np.array_equal(got, 1 - probs <= conformal_quantile(of_winner, alpha)):
+            advice = "The rank is right now. One bug is left: the labels are never used."
+        raise Wrong(f"With {rows} rows in calib, and {found} {advice}")
