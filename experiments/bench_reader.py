@@ -3,15 +3,17 @@
     python -m experiments.bench_reader
 
 Times are CPU seconds, the least of several runs. The reader is linear if its time for each score
-stays level. pandas' default parser may round the last digit, so its exact one is timed as well.
+stays level. It borrows pandas' parser for large files, so it is timed without that as well.
 """
 
 import argparse
 import io
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -56,20 +58,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
     repeats = parser.parse_args().repeats
-    print("| File | Seconds | ns a score | Times pandas | Times pandas, exact |")
+    print("| File | Seconds | ns a score | Times pandas | The same, without pandas |")
     print("|---|---|---|---|---|")
     for rows, classes, decimals, options in FILES:
         content = make_file(rows, classes, decimals, options)
         ours = seconds(load_predictions, content, repeats)
         usual = seconds(partial(pd.read_csv, **options), content, repeats)
-        exact = seconds(partial(pd.read_csv, float_precision="round_trip", **options), content, 1)
+        with mock.patch.dict(sys.modules, pandas=None):
+            alone = seconds(load_predictions, content, 1)
         name = f"{rows:,} x {classes:,}"
         if decimals is not None:
             name += f", {decimals} decimals"
         if options:
             name += ", semicolons" if "sep" in options else ", quoted decimal commas"
         each = 1e9 * ours / (rows * classes)
-        print(f"| {name} | {ours:.2f} | {each:.0f} | {ours / usual:.1f} | {ours / exact:.1f} |")
+        print(f"| {name} | {ours:.2f} | {each:.0f} | {ours / usual:.1f} | {alone / usual:.1f} |")
 
 
 if __name__ == "__main__":

@@ -68,6 +68,8 @@ class LabelReader:
         if unnamed and not self.place and labels.dtype.kind in "biuf":
             return as_labels(labels, (len(labels), count)), "columns", classes
         values, codes = distinct(labels)
+        if self.place:
+            values = [value.strip() if isinstance(value, str) else value for value in values]
         named, spelt = spelling.find(values, classes)
         counted = spelling.find(values, counting(count, self.first or 0))[0]
         now_at = np.argsort(self.order).tolist() if self.order else range(count)
@@ -108,7 +110,7 @@ class LabelReader:
             )
         for value, at in reversed(list(zip(values, named, strict=True))):
             if at is not None and spelling.folded(str(value)) == spelling.folded(spelt[at]):
-                spelt[at] = str(value)
+                spelt[at] = str(value).strip()
         return valid[reading], reading, tuple(spelt)
 
     def _ask_where_counting_starts(self, values: list[Any]) -> None:

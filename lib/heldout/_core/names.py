@@ -237,7 +237,7 @@ def _binary_classes(heading: str, labels: NDArray[Any] | None) -> Names | None:
     pair = [[v for v, at in zip(values, found, strict=True) if at == side] for side in (None, 0)]
     if len(set(map(spelling.loosely, pair[0]))) != 1 or not pair[1]:
         return None
-    return tuple(str(side[0]).removesuffix(".0") for side in pair)
+    return tuple(str(side[0]).strip().removesuffix(".0") for side in pair)
 
 
 def _by_name(headings: Names, classes: Names) -> list[int] | None:

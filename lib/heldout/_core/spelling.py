@@ -11,12 +11,13 @@ PREFIX = re.compile(
 )
 _SUFFIX = re.compile(r"[\s_.]+(?:logit|prob|proba|probability|score)s?$", re.I)
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?", re.I)
+_SEPARATORS = re.compile(r"[\s_./-]+")
 _TRUTHS = {"false": 0.0, "true": 1.0}
 
 
 def folded(name: str) -> str:
     """A name without the case, padding and separators in which people and tools differ."""
-    return re.sub(r"[\s_./-]+", "_", name.strip().casefold())
+    return _SEPARATORS.sub("_", name.strip().casefold())
 
 
 def number(value: object) -> float | None:
@@ -28,7 +29,8 @@ def number(value: object) -> float | None:
 def without_prefix(heading: str) -> str:
     """``logit_cat``, ``.pred_cat`` and ``P(cat)`` are all ``cat``."""
     found = PREFIX.match(heading)
-    return re.sub(r"^[(\[](.*)[)\]]$", r"\1", heading[found.end() :]) if found else heading
+    rest = heading[found.end() :] if found else heading
+    return rest[1:-1] if found and rest[:1] + rest[-1:] in ("()", "[]") else rest
 
 
 def plain(headings: Sequence[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import math
 import re
 import zipfile
-from typing import IO, Any, Literal
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .._core.inputs import as_numbers
 from .._core.spelling import folded
-from ._contents import PREDICTED, TRUTH, Contents, ask_which, refuse_size
+from ._contents import TRUTH, Contents, Label, ask_which, refuse_size
 
 _SCORES = r"(?:logit|prob|proba|score)s?|probabilities"
 #: From the surest name to the least sure.
@@ -20,9 +20,7 @@ _CLASS_NAMES = ("classes", "class_names", "label_names", "target_names")
 _SPLIT = re.compile(r"(?:^|_)(train|val|dev|cal|test)(?:id|idation|ib|ibration)?(?=_|$)")
 
 
-def read_archive(
-    file: IO[bytes], scores: str | None, label: str | Literal[False] | None
-) -> Contents:
+def read_archive(file: IO[bytes], scores: str | None, label: Label) -> Contents:
     try:
         with zipfile.ZipFile(file) as archive:
             names = [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
@@ -53,7 +51,7 @@ def _label_name(names: list[str], scores: str, chosen: str | None) -> str:
     """The labels of val_logits are val_labels or labels, never test_labels or pred_labels."""
     bare = {name: _SPLIT.sub("", folded(name)).strip("_") for name in (*names, scores)}
     split = {name: _SPLIT.findall(folded(name)) for name in bare}
-    honest = [name for name in names if not PREDICTED.fullmatch(bare[name])]
+    honest = [name for name in names if not re.search("pred|y_?hat", bare[name])]
     usual = [
         n for n in names if TRUTH.fullmatch(bare[n]) or TRUTH.fullmatch(bare[n].split("_")[-1])
     ]

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,12 @@ from numpy.typing import NDArray
 from .._core.inputs import Floats, rows_not_summing_to_one
 from .._core.notices import Choice, advice, ask, warn
 from .._core.spelling import PREFIX, folded, loosely, without_prefix
-from ._contents import PREDICTED, TRUTH, ask_which
+from ._contents import PREDICTED, TRUTH, Label, ask_which
 
 _INDEX = re.compile(r"|unnamed:_\d+(_\d+)?")
 _ID = r"(.*_)?(id|idx|index)|_?row(_?(id|index))?|inst#"
 _TOP = r"(.*_)?conf(idence)?|(max|top1?)_.*|prediction_score"
-_NOT_A_SCORE = re.compile(
-    rf"{_ID}|{_TOP}|fold|epoch|weight|loss|logit|prob|(y_)?pred(icted|iction)?"
-)
+_NOT_A_SCORE = re.compile(rf"{_ID}|{_TOP}|{PREDICTED.pattern}|fold|epoch|weight|loss|logit|prob")
 _MISSING = {"", "na", "n_a", "#n_a", "nan", "null", "none", "_"}
 
 
@@ -29,6 +27,10 @@ def to_number(cell: str) -> float:
         return float(cell[:-1]) / 100 if cell.endswith("%") else float(cell)
     except ValueError:
         return np.nan
+
+
+def is_number(cell: str) -> bool:
+    return to_number(cell) >= -np.inf
 
 
 def is_fractional(cell: str) -> bool:
@@ -56,7 +58,7 @@ class Layout:
         header: list[str],
         rows: list[list[str]],
         scores: Sequence[str] | None,
-        label: str | Literal[False] | None,
+        label: Label,
         ignore: Sequence[str],
     ) -> None:
         self.header, self.sample = header, list(zip(*rows, strict=True))
@@ -75,7 +77,7 @@ class Layout:
             raise ask_which("label", "No header names a label column.", names, may_lack=True)
         self.used = {loosely(cell) for at in truth for cell in set(self.sample[at])}
         aside = [at for at in whole if at not in truth and not self._is_class(header[at])]
-        self.predicted = [at for at in aside if self._is_prediction(at) and at not in given]
+        self.predicted = [at for at in aside if PREDICTED.fullmatch(keys[at]) and at not in given]
         twins = [at for at in aside if at in usual and keys[at] != "true"]
         self.rivals = twins if label is None else []
         self.texts = [*truth, *self.rivals, *self.predicted]
@@ -90,18 +92,11 @@ class Layout:
         found = [at for at, heading in enumerate(self.header) if heading == name]
         found = found or [at for at, h in enumerate(self.header) if folded(h) == folded(str(name))]
         if len(found) != 1:
-            raise ValueError(
-                f"{argument} names {name!r}, which is not once among {self.header!r:.300}."
-            )
+            raise ValueError(f"{argument} names {name!r}, not once among {self.header!r:.300}.")
         return found[0]
 
     def _is_class(self, heading: str) -> bool:
         return not self.used.isdisjoint((loosely(heading), loosely(without_prefix(heading))))
-
-    def _is_prediction(self, at: int) -> bool:
-        key = folded(self.header[at])
-        about = re.search(r"(pred|predict|predicted|prediction|hat|label|class|idx|id|y)s?$", key)
-        return bool(about and PREDICTED.fullmatch(key))
 
     def _numeric(self, left_out: set[int]) -> list[int]:
         """All but the labels, the index and plain text."""
@@ -113,10 +108,7 @@ class Layout:
             if _INDEX.fullmatch(folded(name)):
                 if chosen or any(map(is_fractional, cells)):
                     raise ValueError(f"Column {at + 1} has no heading. Give it one, or delete it.")
-            elif (
-                any(to_number(cell) >= -np.inf for cell in cells)
-                or {*map(folded, cells)} <= _MISSING
-            ):
+            elif any(map(is_number, cells)) or {*map(folded, cells)} <= _MISSING:
                 chosen.append(at)
             else:
                 text.append(name)
@@ -139,19 +131,16 @@ class Layout:
             table = np.vectorize(to_number)(scores)
             top = table.argmax(axis=0) if len(table) > 1 else table[0] > 0.5
             if _go_together(top.tolist(), self.sample[label]):
-                cause = (
-                    f"{self.header[label]!r} is always the top score, so it may be a prediction."
-                )
+                cause = f"{self.header[label]!r} always has the top score, like a prediction."
                 raise ask_which("label", cause, [self.header[at] for at in (*alike, label)])
 
     def check(self, values: Floats, texts: list[NDArray[Any]]) -> None:
         """With the whole table at hand, stop at a label or a score that may be something else."""
         column = dict(zip(self.texts, texts, strict=True))
-        rivals = [at for at in self.rivals if not _same_classes(texts[0], column[at])]
         # A "class" that shares no value with the labels is something else, such as a ticket's.
-        rivals = [
-            at for at in rivals if folded(self.header[at]) != "class" or {*column[at]} & {*texts[0]}
-        ]
+        alien = [at for at in self.rivals if {*column[at]}.isdisjoint(texts[0])]
+        rivals = [at for at in self.rivals if at not in alien or folded(self.header[at]) != "class"]
+        rivals = [at for at in rivals if not _same_classes(texts[0], column[at])]
         if rivals:
             names = [self.header[at] for at in (*rivals, self.texts[0])]
             raise ask_which("label", f"Any of {names} could be the label, and they differ.", names)
@@ -162,22 +151,19 @@ class Layout:
             self._refuse_strays(values[:1000])
 
     def _refuse_a_lone_stray(self, score: Floats, predictions: list[NDArray[Any]]) -> None:
-        name = self.names[0]
-        is_high = score.min() >= (0.5 if score.max() <= 1 else 50)
-        says_top = bool(re.fullmatch(_TOP, folded(name)))
+        name, is_high = self.names[0], score.min() >= (0.5 if score.max() <= 1 else 50)
         # If it were the score of one class, the prediction would change once as it rose.
-        ranked = (each[np.lexsort((each.astype(str), score))] for each in predictions)
-        unordered = (is_high or says_top) and any(np.sum(r[1:] != r[:-1]) > 1 for r in ranked)
-        top = f"{name!r} looks like the top class's confidence, but one score a class is needed."
-        if unordered and is_high:
-            raise ValueError(f"{top} Save every class's probability or logit.")
-        is_id = re.fullmatch(_ID, folded(name))
-        if not self.named and (is_id or unordered or (says_top and is_high)):
-            cause = (
-                f"{name!r} looks like an id, and no other column holds scores." if is_id else top
-            )
-            lack = [("label", False, "The file has no labels")] if is_id else []
-            raise ask(cause, *lack, ("scores", [name], f"{name!r} is the second class's score"))
+        ranked = [each[np.lexsort((each.astype(str), score))] for each in predictions]
+        unordered = any(np.sum(each[1:] != each[:-1]) > 1 for each in ranked)
+        cause = f"{name!r} looks like the top class's confidence, but one score a class is needed."
+        if unordered and (is_high or len(set(ranked[0])) > 2):
+            raise ValueError(f"{cause} Save every class's probability or logit.")
+        keep = ("scores", [name], f"{name!r} is the second class's score")
+        if not self.named and re.fullmatch(_TOP, folded(name)) and (is_high or unordered):
+            raise ask(cause, keep)
+        if not self.named and re.fullmatch(_ID, folded(name)):
+            cause = f"{name!r} looks like an id, and no other column holds scores."
+            raise ask(cause, ("label", False, "The file has no labels"), keep)
 
     def _refuse_strays(self, sample: Floats) -> None:
         """Stop at numeric columns that may not be a class's score."""
@@ -195,6 +181,7 @@ class Layout:
         second, first = np.sort(highs)[-2:]
         apart = np.mean(sample > np.where(highs == first, second, first), axis=0) > 0.75
         is_share = (lows >= 0) & (highs <= 1)
+        beside_a_share = is_share[::-1] & (many and len(names) == 2)
         rests = [finite[:, block].sum(axis=1, keepdims=True) for block in (is_share, is_class)]
         shares, classes, others = (
             np.all(abs(rest - 1) <= 0.02, axis=0) & (len(sample) > 3)
@@ -206,22 +193,14 @@ class Layout:
             f"the others start with {''.join(usual[:1])!r}": ~family & family.any(),
             "the others sum to 1 without it": others | classes | (shares & ~is_share),
             "its values are on another scale": apart & (many and second > -np.inf),
-            "the other one looks like a probability": is_share[::-1]
-            & (highs > lows + 1)
-            & (many and len(names) == 2),
+            "the other one looks like a probability": beside_a_share & (highs > lows + 1),
         }
         doubts = np.array(list(suspicions.values())) & ~family & (~is_class | (len(usual) > 1))
-        strays = doubts.any(axis=0)
-        if strays.any():
-            name, why = names[strays][0], list(suspicions)[doubts[:, strays.argmax()].argmax()]
-            choices = [
-                (
-                    "ignore",
-                    [*self.ignore, *names[strays]],
-                    f"These are not scores: {', '.join(names[strays]):.80}",
-                )
-            ]
-            if strays.all():
-                choices = [("scores", [n], f"Only {n!r} is a score") for n in names[:20]]
-            cause = f"The column {name!r} may not be a class's score: {why}."
+        if strays := [*names[doubts.any(axis=0)]]:
+            why = list(suspicions)[doubts[:, doubts.any(axis=0).argmax()].argmax()]
+            listed = f"These are not scores: {', '.join(strays):.80}"
+            choices = [("ignore", [*self.ignore, *strays], listed)]
+            if len(strays) == len(names):
+                choices = [("scores", [name], f"Only {name!r} is a score") for name in names[:20]]
+            cause = f"The column {strays[0]!r} may not be a class's score: {why}."
             raise ask(cause, *choices, ("scores", self.names, "Every column is a class"))

@@ -2,24 +2,30 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._core.notices import AmbiguityError, Choice
 
+Label: TypeAlias = str | Literal[False] | None
+
 #: Four times 50,000 rows of 1,000 classes.
 MOST_SCORES = 200_000_000
 MOST_BYTES = 5 * 10**9
 
-#: Folded names of the true class, and of the class that the model chose.
+#: Folded names of the true class.
 TRUTH = re.compile(
     r"(?:(?:true|actual|gold|gt|real|ground_?truth)_?)?(?:labels?|class|targets?|y)(?:_ids?)?"
     r"|(?:y|label|class)_?(?:true|test|val|valid)|ground_?truth"
     r"|truth|true|actual|gold|gt|obs|observed|references?"
 )
-PREDICTED = re.compile(r"(?:.*_|y)?(?:pred|predict|predicted|prediction|hat)s?(?:_?[a-z]+)?")
+#: Folded names of the class that the model chose.
+PREDICTED = re.compile(
+    r"(?:(?:y|label|class|top1?|model|test|val)?_?pred(?:ict|icted|iction)?s?|y_?hat)"
+    r"(?:_?(?:labels?|class|classes|idx|index|id|y|targets?))?"
+)
 
 
 class Contents(NamedTuple):

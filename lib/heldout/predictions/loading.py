@@ -19,8 +19,8 @@ from .._core.inputs import (
 from .._core.names import Reading, match_file
 from .._core.notices import AmbiguityError, ask
 from ._archive import read_archive
-from ._contents import Contents, refuse_size
-from ._delimited import read_delimited
+from ._contents import Contents, Label, refuse_size
+from ._delimited import as_utf8, read_delimited
 
 Kind: TypeAlias = Literal["logits", "probs"]
 
@@ -128,7 +128,7 @@ def load_predictions(
 def _read(
     file: IO[bytes],
     scores: str | Sequence[str] | None,
-    label: str | Literal[False] | None,
+    label: Label,
     ignore: str | Sequence[str],
     encoding: str | None,
 ) -> tuple[Contents, bool]:
@@ -145,7 +145,7 @@ def _read(
         raise ValueError("It is neither an .npz nor plain text. Save it with np.savez, or as CSV.")
     listed = [scores] if isinstance(scores, str) else None if scores is None else list(scores)
     ignored = [ignore] if isinstance(ignore, str) else list(ignore)
-    return read_delimited(file, listed, label, ignored, encoding), True
+    return read_delimited(as_utf8(file.read(), encoding), listed, label, ignored), True
 
 
 def _are_percentages(table: NDArray[np.floating]) -> bool:
