@@ -1,11 +1,19 @@
 """Dividing rows into named, disjoint parts."""
 
+import math
 from collections.abc import Mapping
+from itertools import islice
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._core.inputs import Floats, Ints, Seed, as_codes, as_count, as_positive, warn
+from ._core.inputs import Ints, Seed, as_codes, as_count, as_positive, warn, warn_if_misaligned
+
+#: A stratum, how many rows a group has in it, and what share of the stratum those are.
+Cell: TypeAlias = tuple[int, int, float]
+#: Rows by stratum and part.
+Table: TypeAlias = list[list[float]]
 
 
 def split(
@@ -27,7 +35,8 @@ def split(
         Labels, whose mix each part should keep.
     groups : (n,), optional
         Rows with the same value (a patient, a batch) stay together. Sizes and the mix of labels
-        are then met only as nearly as whole groups allow.
+        are then met only as nearly as whole groups allow, and a small part tends to get
+        the smaller groups.
     rng : seed or Generator
 
     Returns
@@ -49,6 +58,7 @@ def split(
     n = as_count(n, "n")
     counts = _row_counts(n, sizes)
     generator = np.random.default_rng(rng)
+    warn_if_misaligned(stratify, groups, "stratify and groups")
     strata = np.zeros(n, np.intp) if stratify is None else as_codes(stratify, n, "stratify")
     if groups is None:
         part_of_row = _deal_rows(strata, counts, generator)
@@ -100,19 +110,60 @@ def _deal_groups(groups: Ints, strata: Ints, counts: Ints, generator: np.random.
 
     Largest-first would fit the sizes better, but would send all the large groups to one part.
     """
-    rows_of_group = np.split(np.argsort(groups), np.bincount(groups).cumsum()[:-1])
-    stratum_sizes = np.bincount(strata)
-    room: Floats = np.outer(np.maximum(counts, 1e-9), stratum_sizes / len(strata))
-    filled = np.zeros_like(room)
-    part_of_row = np.empty(len(groups), np.intp)
-    for turn, group in enumerate(generator.permutation(len(rows_of_group))):
-        rows = rows_of_group[group]
-        mix = np.bincount(strata[rows], minlength=len(stratum_sizes))
-        fullness = ((filled + mix / 2) / room) @ (mix / stratum_sizes)
-        started = filled.any(axis=1)
-        if len(rows_of_group) - turn <= np.count_nonzero(~started):
-            fullness[started] = np.inf  # the last groups are needed for the empty parts
-        part = fullness.argmin()
-        part_of_row[rows] = part
-        filled[part] += mix
-    return part_of_row
+    group_count, sizes = int(groups.max()) + 1, np.bincount(strata)
+    turn_of_group = np.empty(group_count, np.int64)
+    turn_of_group[generator.permutation(group_count)] = np.arange(group_count)
+    turn_of_row = turn_of_group[groups]
+    # A cell holds the rows of one group that are in one stratum.
+    cells, cell_rows = np.unique(turn_of_row * len(sizes) + strata, return_counts=True)
+    cell_strata = cells % len(sizes)
+    in_turn = zip(
+        cell_strata.tolist(),
+        cell_rows.tolist(),
+        (cell_rows / sizes[cell_strata]).tolist(),
+        strict=True,
+    )
+    room = np.outer(sizes / len(strata), np.maximum(counts, 1e-9)).tolist()
+    filled = [[0.0] * len(counts) for _ in sizes]
+    parts, last_turns, chosen = range(len(counts)), group_count - len(counts), []
+    # Each turn depends on the last, and plain floats take a tenth of the time of tiny arrays.
+    for turn, cell_count in enumerate(np.bincount(cells // len(sizes)).tolist()):
+        if cell_count == 1 and turn < last_turns:
+            stratum, rows, weight = next(in_turn)
+            has, fits, half, least, emptiest = filled[stratum], room[stratum], rows / 2, math.inf, 0
+            for part in parts:
+                fullness = (has[part] + half) / fits[part] * weight
+                if fullness < least:
+                    least, emptiest = fullness, part
+            has[emptiest] += rows
+        else:
+            mix = list(islice(in_turn, cell_count))
+            emptiest = _emptiest(mix, filled, room, turns_left=group_count - turn)
+            for stratum, rows, _ in mix:
+                filled[stratum][emptiest] += rows
+        chosen.append(emptiest)
+    return np.array(chosen, np.intp)[turn_of_row]
+
+
+def _emptiest(mix: list[Cell], filled: Table, room: Table, turns_left: int) -> int:
+    """The part for a group of several cells, or for one of the last groups."""
+    parts = range(len(room[0]))
+    fullness = [0.0] * len(parts)
+    for stratum, rows, weight in mix:
+        has, fits, half = filled[stratum], room[stratum], rows / 2
+        for part in parts:
+            fullness[part] += (has[part] + half) / fits[part] * weight
+    least, *others = sorted(fullness)
+    if turns_left > len(parts) and (not others or others[0] > least * (1 + 1e-12)):
+        return fullness.index(least)
+
+    # Rounding decides a near tie, so a seed keeps its split only if NumPy does this sum.
+    rows_of, weights = np.zeros((2, len(room)))
+    for stratum, rows, weight in mix:
+        rows_of[stratum], weights[stratum] = rows, weight
+    now, space = np.transpose(filled).copy(), np.transpose(room).copy()
+    exact = ((now + rows_of / 2) / space) @ weights
+    started = now.any(axis=1)
+    if turns_left <= np.count_nonzero(~started):
+        exact[started] = np.inf  # the last groups are needed for the empty parts
+    return int(exact.argmin())
