@@ -11,6 +11,7 @@ from .._core.inputs import (
     as_probs,
     as_scores,
     refuse_rows,
+    warn_if_misaligned,
 )
 
 
@@ -58,6 +59,7 @@ def cheapest_threshold(
     >>> cheapest_threshold([0.1, 0.2, 0.3, 0.9], [0, 1, 0, 1], false_alarm=1, miss=9)
     0.2
     """
+    warn_if_misaligned(scores, is_positive)
     scores = as_scores(scores, "scores")
     positive = as_labels(is_positive, (len(scores), 2), "is_positive") == 1
     share = cost_threshold(false_alarm=false_alarm, miss=miss)

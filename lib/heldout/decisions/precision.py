@@ -7,7 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import bdtr
 
-from .._core.inputs import Bools, Floats, Ints, as_labels, as_positive, as_scores, warn
+from .._core.inputs import (
+    Bools,
+    Floats,
+    Ints,
+    as_labels,
+    as_positive,
+    as_scores,
+    warn,
+    warn_if_misaligned,
+)
 from .._core.ranks import as_level, confident_minimum
 
 _MOST_STARTS = 8
@@ -53,6 +62,7 @@ def precision_threshold(
     >>> precision_threshold(range(200), [False] * 100 + [True] * 100, 0.9)
     96.0
     """
+    warn_if_misaligned(scores, hits)
     scores = as_scores(scores, "scores")
     is_hit = as_labels(hits, (len(scores), 2), "hits") == 1
     level = as_level(precision, "precision")

@@ -5,7 +5,7 @@ import numpy as np
 from .._core.inputs import Ints
 from ._parts import Data
 from ._wording import number
-from .checks import FALSE_ALARMS, Check
+from .checks import Check, miscalibrated
 from .estimates import Estimate
 from .fitted import Method, Recipe
 from .measuring import Measurement
@@ -54,7 +54,7 @@ def _of_calibration(recipe: Recipe, found: Measurement, tried: list[Method]) -> 
         f"{subjects[name]} (an error of {number('ECE', test.error)} where luck gives "
         f"{number('ECE', float(np.median(test.redrawn_errors)))}, p = {test.p_value:.3f})"
         for name, test in found.calibration.items()
-        if test.p_value <= FALSE_ALARMS / len(found.calibration)
+        if name in miscalibrated(found.calibration)
     ]
     if not failed:
         return []

@@ -110,7 +110,10 @@ class _DecidePart:
         """
         hit_weight, miss_weight = tally.heaviest
         relative = self.sample.weights / np.where(tally.events, hit_weight, miss_weight)
-        rows = self.sample.independent_rows(self.rng, relative)
+        rows = np.arange(self.sample.rows)
+        if self.sample.groups is not None:  # a group gives one row, so let it be one that matters
+            rows = _contenders(scores.exact, self.sample.weights, level)
+        rows = rows[self.sample.take(rows).independent_rows(self.rng, relative[rows])]
         odds = level / (1 - level) * Fraction(miss_weight / hit_weight)
         problem = coarse(scores.exact[rows]), tally.events[rows], odds / (1 + odds)
         threshold = certified_threshold(*problem, self.goals.confidence)
@@ -143,6 +146,17 @@ class _DecidePart:
             evidence = (0, 0) if always_kept else _rank_evidence(self.sample, coverage, column)
             self.promises.append(Promise("coverage", float(coverage), None, column, *evidence))
         return ConformalSets(tuple(cleared[quantile] for quantile in fitted))
+
+
+def _contenders(probs: Floats, weights: Floats, level: Fraction) -> Ints:
+    """The top rows, down to where they are expected to miss three times as often as allowed.
+
+    The labels play no part, except through the priors' weights, so the test stays valid.
+    """
+    order = np.argsort(-probs)
+    expected = np.cumsum((weights * probs)[order]) / np.cumsum(weights[order])
+    plausible = np.count_nonzero(1 - expected <= min(3 * float(1 - level), 1 - float(level) / 2))
+    return np.flatnonzero(probs >= probs[order[plausible - 1]]) if plausible else order
 
 
 def _clear_quantile(quantile: float, served: Served) -> float:

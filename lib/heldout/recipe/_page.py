@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import TYPE_CHECKING, TypeAlias
 
-from ..measures.reliability import ReliabilityCurve
+from ..measures.reliability import CalibrationTest, ReliabilityCurve
 from ._diagram import gauge_svg, reliability_svg
 from ._page_style import ALONE, STYLE
 from ._wording import calibration_lines, number
-from .checks import Check
+from .checks import Check, miscalibrated
 from .estimates import Estimate
 from .measuring import MEANINGS
 from .promises import ERROR, MEASURES
@@ -46,16 +46,19 @@ def document(title: str, body: str) -> str:
 def of_report(report: "Report", curves: dict[str, ReliabilityCurve]) -> str:
     before, after, rows = report.before, report.after, len(report.test_labels)
     lead = f"On {rows:,} test rows that played no part in the fit, {_how_right(after)}"
-    if report.method != "none":
-        sure = number("confidence", before["confidence"].value) if "confidence" in before else ""
-        lead += f" Before calibration it was {sure} sure." if sure else ""
+    if report.method != "none" and "confidence" in before:
+        sure = number("confidence", before["confidence"].value)
+        lead += f" Before calibration it was {sure} sure."
+    milder = [note for note in report.notes if note not in report.warnings]
+    steps = [sentence.replace(" >= ", " ≥ ") for sentence in report._sentences()]
     return _body(
         _header(REPORT_TITLE, report.source, _text("p", lead, "lead")),
+        _section("Read this first", _list(report.warnings), "warnings bad"),
         _section("The promises", _cards(report.checks, after)),
-        _section("Worth knowing", _list(report.notes)),
+        _section("Worth knowing", _list(milder)),
         _section("What the decisions do", _decisions_table(report, after)),
         _section("Can its probabilities be believed?", _calibration(report, curves, before, after)),
-        _section("How it was made", _text("p", report.summary().replace(">=", "≥"))),
+        _section("How it was made", _list(steps)),
     )
 
 
@@ -97,8 +100,7 @@ def _body(*parts: str) -> str:
 
 
 def _text(tag: str, text: str, classes: str = "") -> str:
-    # JupyterLab pairs dollar signs within one run of text, whatever the classes around it.
-    safe = escape(text).replace("$", "<span>$</span>")
+    safe = escape(text)
     return f'<{tag} class="{classes}">{safe}</{tag}>' if classes else f"<{tag}>{safe}</{tag}>"
 
 
@@ -108,10 +110,11 @@ def _header(title: str, source: str | None, lead: str) -> str:
     return f'<div><p class="title" role="heading" aria-level="1">{title}</p>{origin}{lead}</div>'
 
 
-def _section(heading: str, content: str) -> str:
+def _section(heading: str, content: str, classes: str = "") -> str:
     if not content:
         return ""
-    return f'<div><p class="heading" role="heading" aria-level="2">{heading}</p>{content}</div>'
+    title = f'<p class="heading" role="heading" aria-level="2">{heading}</p>'
+    return f'<div class="{classes}">{title}{content}</div>'
 
 
 def _list(items: Sequence[str]) -> str:
@@ -220,10 +223,11 @@ def _calibration(
         if name in after and not _is_of_decisions(name)
     ]
     how = (
-        "If they can, the dots of these reliability diagrams lie on the dashed line. Below it, the "
-        "model is too sure of itself. A larger dot holds more rows, and its bar is a 95% interval."
+        "In these reliability diagrams, honest dots lie on the dashed line. Below it, the model "
+        "is too sure of itself. A larger dot holds more rows, and its bar is a 95% interval."
     )
-    html = _text("p", how) + f'<div class="diagrams">{figures}</div>'
+    html = _calibration_verdict(result.calibration)
+    html += _text("p", how, "aside") + f'<div class="diagrams">{figures}</div>'
     html += _table(["Measure", *stages], rows)
     if tests := calibration_lines(result.calibration):
         header, *lines = ([escape(cell[0].upper() + cell[1:]) for cell in row] for row in tests)
@@ -231,6 +235,16 @@ def _calibration(
         html += _table(header, lines)
         html += _text("p", "A p-value near 0 says that the error is more than luck.", "aside")
     return html
+
+
+def _calibration_verdict(tests: dict[str, CalibrationTest]) -> str:
+    if not tests:
+        return ""
+    if failed := miscalibrated(tests):
+        worst = number("ECE", max(tests[name].error for name in failed))
+        verdict = f"Not fully: they are off by up to {worst} on average, which is more than luck."
+        return _text("p", f"✗ {verdict}", "verdict bad")
+    return _text("p", "✓ These rows show no error beyond what luck would give.", "verdict good")
 
 
 def _parts_table(audit: "Evaluation") -> str:
@@ -250,4 +264,4 @@ def _parts_table(audit: "Evaluation") -> str:
             findings.append(_text("small", values))
         name = _text("span", str(value)) + _text("small", f"{part.rows:,} rows")
         rows.append((name, "".join(findings)))
-    return _table(["Part", "Finding"], rows)
+    return f'<div class="parts">{_table(["Part", "Finding"], rows)}</div>' if rows else ""

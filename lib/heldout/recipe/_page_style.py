@@ -31,6 +31,10 @@ STYLE = """
 }
 .ho-report .promise > p + p { margin-top: 0.25em; }
 .ho-report .claim { font-weight: 600; }
+.ho-report .warnings {
+  margin-top: 1.2em; padding: 0.6em 0.9em; border: 2px solid var(--tone); border-radius: 8px;
+}
+.ho-report .warnings .heading { margin-top: 0; color: var(--tone); }
 .ho-report ul { padding-left: 1.2em; }
 .ho-report li { margin: 0.35em 0; }
 .ho-report table {
@@ -46,6 +50,8 @@ STYLE = """
   font-variant-numeric: tabular-nums;
 }
 .ho-report table tr > :first-child { padding-left: 0; text-align: left; overflow-wrap: anywhere; }
+.ho-report table td:nth-child(2):last-child { min-width: 8.5em; }
+.ho-report .parts table tr > * { min-width: 7em; text-align: left; }
 .ho-report table th { font-weight: 600; }
 .ho-report table thead th { color: var(--muted); font-size: 0.87em; }
 .ho-report table + :is(p, table), .ho-report .diagrams + * { margin-top: 0.9em; }

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from .._core.inputs import Floats
+from ..measures.reliability import CalibrationTest
 from ._wording import claim, number, with_interval
 from .estimates import Estimate, Sample, Tally
 from .fitted import Decisions, Recipe
@@ -21,10 +22,10 @@ from .promises import ERROR, Baseline, Marker, Promise
 FALSE_ALARMS = 0.05
 _QUANTILES = [0.1, 0.3, 0.5, 0.7, 0.9]
 _SUBJECTS = {
-    "alarm rate": "The share of rows that raise the alarm",
-    "set size": "The length of the shortlists",
-    "answered": "The share of rows that are answered",
-    "confidence": "The model's confidence",
+    "alarm rate": ("The share of rows that raise the alarm", "The alarm rate"),
+    "set size": ("The length of the shortlists", "The mean set size"),
+    "answered": ("The share of rows that the model answers", "The share answered"),
+    "confidence": ("The model's confidence", "The mean confidence"),
 }
 
 
@@ -49,6 +50,11 @@ class Check(NamedTuple):
     @property
     def text(self) -> str:
         return f"{self.claim} {self.finding}"
+
+
+def miscalibrated(tests: dict[str, CalibrationTest]) -> list[str]:
+    """Those that fail, with the false alarms shared between them."""
+    return [name for name, test in tests.items() if test.p_value <= FALSE_ALARMS / len(tests)]
 
 
 def check_promises(
@@ -160,11 +166,12 @@ def check_drift(
         shares = [_average(outputs[name] >= cut, sample) for cut in marker.cuts]
         p_values = _moved(shares, rows, marker.shares, baseline.rows)
         p_value = min(1.0, float(p_values.min()) * len(p_values) * tests)
-        finding = f"It is {number(name, observed.value)} now, and was {number(name, marker.mean)}"
+        now, then = number(name, observed.value), number(name, marker.mean)
+        finding = f"{_SUBJECTS[name][1]} is {now} now, and was {then}"
         if p_value <= FALSE_ALARMS:
             moved = "The values have" if len(shares) > 1 else "It has"
             finding += f". {moved} moved by more than luck explains"
-        words = f"{_SUBJECTS[name]} is as it was on test."
+        words = f"{_SUBJECTS[name][0]} is as it was on test."
         passed = p_value > FALSE_ALARMS
         checks[name] = Check(passed, p_value, words, f"{finding}.", marker.mean, observed)
     p_values = _moved(mix.tolist(), rows, baseline.class_mix, baseline.rows)
@@ -186,7 +193,7 @@ def _mix_check(
     comparisons = len(mix) if len(mix) > 2 else 1  # two classes mirror each other
     p_value = min(1.0, float(p_values[column]) * comparisons * tests)
     finding = (
-        f"The clearest change is in “{recipe.classes[column]}”, which {verb} "
+        f"The class mix differs most clearly in “{recipe.classes[column]}”, which {verb} "
         f"{number('share', mix[column])} of the rows, against {number('share', expected[column])}."
     )
     return Check(p_value > FALSE_ALARMS, p_value, words, finding)

@@ -128,10 +128,10 @@ class Sample:
         This is rejection sampling. A unit is kept with a chance in proportion to its weight.
         """
         weights = self.weights if weights is None else weights
-        if self.groups is None and (self.class_weights is None or not self.rows):
+        if not self.rows or (self.groups is None and self.class_weights is None):
             return np.arange(self.rows)
         totals = self.totals(weights)
-        kept = np.flatnonzero(rng.random(len(totals)) * totals.max(initial=0) < totals)
+        kept = np.flatnonzero(rng.random(len(totals)) * totals.max() < totals)
         if self.groups is None:
             return kept
         # The first to arrive in a race of exponential clocks is drawn in proportion to its weight.

@@ -23,6 +23,7 @@ from .checks import Check, check_drift, check_priors, check_promises, promised, 
 from .estimates import Estimate, Sample, weighted_sample
 from .fitted import Recipe, apply_calibrator
 from .measuring import measure, rows_by_value
+from .promises import MEASURES
 
 _MOST_VALUES = 1000
 
@@ -70,7 +71,7 @@ class Evaluation:
         return f"Audit of {self.rows:,} {labelled} rows. {verdicts[self.passed]}"
 
     def to_html(self) -> str:
-        """One page that needs no other file, script or connection. Save it as UTF-8."""
+        """One page that needs no other file, script or connection."""
         return _page.document(_page.AUDIT_TITLE, self._repr_html_())
 
     def _repr_html_(self) -> str:
@@ -164,9 +165,9 @@ def evaluate_recipe(
             recipe, table, rows, sample.take(rows), 2 * len(parts)
         )
     of_parts = [
-        f"For {value}: {_failure(check)}"
+        f"For {value}. {_note(name, check)}"
         for value, result in results.items()
-        for check in result.checks.values()
+        for name, check in result.checks.items()
         if check.passed is False
     ]
     notes = (*map(str, dict.fromkeys(warnings)), *whole.notes, *of_parts)
@@ -219,9 +220,7 @@ def _evaluate(recipe: Recipe, table: Scores, rows: Any, sample: Sample, audits: 
         checks = check_drift(recipe, decisions, found, sample, audits * (len(watched(recipe)) + 1))
     else:
         notes.append(_cannot_check(recipe, labelled))
-    for check in checks.values():
-        if not check.passed:
-            notes.append(f"Not checked: {check.text}" if check.passed is None else _failure(check))
+    notes += [_note(name, check) for name, check in checks.items() if not check.passed]
     return Evaluation(
         rows=sample.rows,
         measures=found.measures,
@@ -235,8 +234,10 @@ def _evaluate(recipe: Recipe, table: Scores, rows: Any, sample: Sample, audits: 
     )
 
 
-def _failure(check: Check) -> str:
-    return f"This no longer holds: “{check.claim.rstrip('.')}”. {check.finding}"
+def _note(name: str, check: Check) -> str:
+    if check.passed is None:
+        return f"Not checked: {check.text}"
+    return f"Broken promise: {check.text}" if name in MEASURES else f"Changed: {check.finding}"
 
 
 def _cannot_check(recipe: Recipe, labelled: bool) -> str:

@@ -174,11 +174,11 @@ def fit_recipe(
         recipe, report = _tested(recipe, data, parts, trials, generator)
         done()
 
-    warnings = list(dict.fromkeys(warnings))
-    for warning in warnings:
+    for warning in dict.fromkeys(warnings):
         warn(warning)
-    notes = (*map(str, warnings), *untried, *report.notes)
-    return recipe, replace(report, notes=notes, source=None if source is None else str(source))
+    told, source = tuple(map(str, dict.fromkeys(warnings))), source and str(source)
+    notes = (*told, *untried, *report.notes)
+    return recipe, replace(report, notes=notes, warnings=told, source=source)
 
 
 def _calibrated(

@@ -52,6 +52,7 @@ class Report:
     worst_class, alarm_class : the class that the sets cover least, and the one that raises alarms
     test_weights : with priors, what each test row weighs
     curves : the `ReliabilityCurve` of "before", "top class" and "alarm's class"
+    warnings : those of `notes` that were also raised as warnings
     source : where the scores came from
     """
 
@@ -71,6 +72,7 @@ class Report:
     alarm_class: str | None = None
     test_weights: Floats | None = None
     curves: dict[str, ReliabilityCurve] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
     source: str | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -79,11 +81,14 @@ class Report:
 
     def summary(self) -> str:
         """Which rows did what, in a few sentences."""
+        return " ".join(self._sentences())
+
+    def _sentences(self) -> list[str]:
         calib, decide, test = (len(self.rows.get(part, ())) for part in ("calib", "decide", "test"))
         sentences = [f"Calibration: {self.method}, chosen and fitted on {calib:,} rows."]
         if decide:
             sentences.append(f"{decide:,} other rows were set aside for the decisions.")
-        return " ".join([*sentences, *self.promises, f"Measured on {test:,} more."])
+        return [*sentences, *self.promises, f"Measured on {test:,} more."]
 
     def lines(self) -> list[tuple[str, str, str]]:
         """Each measure's name, and its text before and after."""
@@ -92,7 +97,7 @@ class Report:
         return [(name, before.get(name, ""), text) for name, text in after]
 
     def to_html(self) -> str:
-        """One page that needs no other file, script or connection. Save it as UTF-8."""
+        """One page that needs no other file, script or connection."""
         return _page.document(_page.REPORT_TITLE, self._repr_html_())
 
     def _repr_html_(self) -> str:
