@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import sys
 import zipfile
 
 import numpy as np
@@ -66,6 +67,15 @@ SAME = {
 }
 
 
+@pytest.fixture(params=["small", "large", "large, without pandas"])
+def every_parser(request, monkeypatch):
+    if request.param != "small":
+        monkeypatch.setattr("heldout.predictions._delimited.LARGE", 0)
+    if "without" in request.param:
+        monkeypatch.setitem(sys.modules, "pandas", None)
+
+
+@pytest.mark.usefixtures("every_parser")
 @pytest.mark.parametrize("content", SAME.values(), ids=SAME)
 def test_gives_the_same_result_as_a_clean_file(content):
     scores, labels, classes, kind = load(content)
@@ -136,9 +146,10 @@ AMBIGUOUS = [
     ("content", "says", "options", "labels"), AMBIGUOUS, ids=[a[1] for a in AMBIGUOUS]
 )
 def test_an_ambiguous_file_names_the_option_that_settles_it(content, says, options, labels):
-    with pytest.raises(ValueError, match=says):
+    with pytest.raises(ValueError, match=says) as caught:
         load(content)
     assert load(content, **options).labels.tolist() == labels
+    assert {choice.keyword for choice in caught.value.choices} & set(options)
 
 
 BROKEN = [
@@ -170,9 +181,15 @@ BROKEN = [
     (npz(logits=[[1, 2], [np.nan, 1]], labels=[0, 1]), "NaN in row 1"),
     (npz(a=SCORES, b=[0, 1, 2]), "scores= one of"),
     (npz(logits=SCORES, labels=[0, 1, 2])[:-30], "damaged"),
+    (npz(logits=SCORES, labels=[[1, 1, 0], [0, 1, 0], [0, 0, 1]]), "multi-label.*binary"),
+    (npz(logits=SCORES, labels=[0, 1, 2], classes=["one"]), "3 different names"),
+    (npz(logits=SCORES, pred_labels=[0, 1, 2]), "true labels"),
+    ("y,p\n1,.9\n0,.2\n0,-1\n", "line 4"),
+    ("y,a,b\n1,.9,.1\n0,.2,.8\n0,-999,-999\n", "line 4"),
 ]
 
 
+@pytest.mark.usefixtures("every_parser")
 @pytest.mark.parametrize(("content", "says"), BROKEN, ids=[says for _, says in BROKEN])
 def test_a_broken_file_is_refused_and_no_row_is_dropped(content, says):
     with pytest.raises(ValueError, match=says):
@@ -217,6 +234,54 @@ def test_a_column_of_text_is_left_out_aloud():
     assert load(content, ignore="file").scores.tolist() == SCORES
 
 
+@pytest.mark.parametrize("sentinel", [99, 2, -1, 999])
+def test_a_sentinel_is_not_a_percentage(sentinel):
+    with pytest.raises(ValueError, match="line 4"):
+        load(f"y,p\n1,.9\n0,.2\n0,{sentinel}\n", kind="probs")
+
+
+def test_percentages_of_a_rare_event_are_mostly_below_one():
+    risks = [0.1] * 20 + [1.5, 2.5, 4, 12, 60]
+    data = load("y,p\n" + "".join(f"0,{risk}\n" for risk in risks), kind="probs")
+    assert data.scores[:, 1] == pytest.approx(np.divide(risks, 100))
+
+
+@pytest.mark.usefixtures("every_parser")
+@pytest.mark.parametrize(
+    "line", ["0,1.5,2.5", "0,1.5,2.5,x,y", '0,1.5,2.5,"x', "0,?,2.5,x", "0,nan,1,x"]
+)
+def test_a_bad_line_far_down_is_refused(line):
+    good = "1,0.5,2.5,note\n" * 300
+    with pytest.raises(ValueError, match=r"[Ll]ine 30[12]"):
+        load(f"label,a,b,note\n{good}{line}\n{good}", ignore="note")
+
+
+@pytest.mark.usefixtures("every_parser")
+def test_every_digit_is_kept_and_the_result_can_be_written_to():
+    probs = np.random.default_rng(0).dirichlet([0.1, 1, 1], 300)
+    labels = np.array(["NA", "a, b", 'say "c"'])[np.arange(300) % 3]
+    frame = pd.DataFrame(probs, columns=labels[:3]).assign(label=labels)
+    data = load(frame.to_csv(index=False))
+    assert np.array_equal(data.scores, probs) and data.scores.flags.writeable
+    assert np.array_equal(np.array(data.classes)[data.labels], labels)
+
+
+def test_another_encoding_can_be_named():
+    content = "label,猫,犬\n犬,0.25,0.75\n".encode("shift_jis")
+    assert load(content, encoding="shift_jis").classes == ("猫", "犬")
+    for wrong in ("ascii", "no such thing"):
+        with pytest.raises(ValueError, match=f"nor text in {wrong}.*encoding="):
+            load(content, encoding=wrong)
+
+
+@pytest.mark.parametrize("names", [["fraud"], ["ok", "fraud"]])
+def test_an_archive_may_name_the_class_of_its_one_column(names):
+    data = load(npz(probs=[0.75, 0.25], labels=["fraud", "ok"], classes=names))
+    assert (data.classes, data.labels.tolist()) == (("ok", "fraud"), [1, 0])
+    assert load(npz(probs=[0.75, 0.25], labels=[1, 0], classes=names)).labels.tolist() == [1, 0]
+
+
+@pytest.mark.slow
 def test_a_long_file_keeps_every_row_and_its_line_numbers():
     content = "label,a,é\n" + "a,1.5,-1\n" * 150_000
     assert load(content + "é,-inf,2\n").scores.shape == (150_001, 2)
