@@ -4,6 +4,7 @@ import io
 import pickle
 import sys
 import zipfile
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -72,7 +73,8 @@ def every_parser(request, monkeypatch):
     if request.param != "small":
         monkeypatch.setattr("heldout.predictions._delimited.LARGE", 0)
     if "without" in request.param:
-        monkeypatch.setitem(sys.modules, "pandas", None)
+        without = mock.patch.dict(sys.modules, pandas=None)  # only while it loads
+        monkeypatch.setitem(globals(), "load_predictions", without(load_predictions))
 
 
 @pytest.mark.usefixtures("every_parser")

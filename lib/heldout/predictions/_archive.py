@@ -10,23 +10,24 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from .._core.inputs import as_numbers
-from .._core.spelling import folded
-from ._contents import TRUTH, Contents, Label, ask_which, refuse_size
+from .._core.names import Source
+from .._core.names.spelling import folded
+from ._contents import TRUTH, Label, ask_which, refuse_size
 
-_SCORES = r"(?:logit|prob|proba|score)s?|probabilities"
+_SCORES = r"(logit|prob|proba|score)s?|probabilities"
 #: From the surest name to the least sure.
 _SCORE_NAMES = (_SCORES, rf"(.*_)?({_SCORES})(_.*)?", r"(.*_)?(pred|prediction|output)s?(_.*)?")
 _CLASS_NAMES = ("classes", "class_names", "label_names", "target_names")
-_SPLIT = re.compile(r"(?:^|_)(train|val|dev|cal|test)(?:id|idation|ib|ibration)?(?=_|$)")
+_SPLITS = {"train", "val", "valid", "validation", "dev", "cal", "calib", "test"}
 
 
-def read_archive(file: IO[bytes], scores: str | None, label: Label) -> Contents:
+def read_archive(file: IO[bytes], chosen: list[str], label: Label) -> Source:
     try:
         with zipfile.ZipFile(file) as archive:
             names = [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
             if not names:
                 raise ValueError("It is a workbook or a zip file, not an .npz. Save it as CSV.")
-            scores = _scores_name(names, scores)
+            scores = _scores_name(names, chosen)
             table = as_numbers(_read(archive, scores), f"Its array {scores!r}")
             others = [name for name in names if name != scores and folded(name) not in _CLASS_NAMES]
             labels = None if label is False else _read(archive, _label_name(others, scores, label))
@@ -36,40 +37,35 @@ def read_archive(file: IO[bytes], scores: str | None, label: Label) -> Contents:
         raise
     except Exception as error:  # zipfile and its decompressors each have errors of their own
         raise ValueError(f"The archive is damaged ({error}). Save it again.") from error
-    return Contents(table, labels, classes, "logit" in scores.casefold(), "row {}".format)
+    if table.ndim > 2 or (labels is not None and labels.shape[:1] != table.shape[:1]):
+        shapes = f"The scores have shape {table.shape} and the labels {np.shape(labels)}."
+        raise ValueError(f"{shapes} Save shapes (n, k) and (n,).")
+    return Source(table.reshape(len(table), -1), labels, classes, "logit" in scores.casefold())
 
 
-def _scores_name(names: list[str], chosen: str | None) -> str:
+def _scores_name(names: list[str], chosen: list[str]) -> str:
     tiers = ([name for name in names if re.fullmatch(u, folded(name))] for u in _SCORE_NAMES)
-    found = [name for name in names if name == chosen] if chosen else next(filter(None, tiers), [])
+    found = [name for name in names if [name] == chosen] if chosen else next(filter(None, tiers), [])
     if len(found) != 1:
         raise ask_which("scores", "It is not clear which array holds the scores.", found or names)
     return found[0]
 
 
+def _ends_as_truth(name: str) -> bool:
+    words = [word for word in folded(name).split("_") if word not in _SPLITS]
+    return any(TRUTH.fullmatch("_".join(words[start:])) for start in range(len(words)))
+
+
 def _label_name(names: list[str], scores: str, chosen: str | None) -> str:
     """The labels of val_logits are val_labels or labels, never test_labels or pred_labels."""
-    bare = {name: _SPLIT.sub("", folded(name)).strip("_") for name in (*names, scores)}
-    split = {name: _SPLIT.findall(folded(name)) for name in bare}
-    honest = [name for name in names if not re.search("pred|y_?hat", bare[name])]
-    usual = [
-        n for n in names if TRUTH.fullmatch(bare[n]) or TRUTH.fullmatch(bare[n].split("_")[-1])
-    ]
-    model = bare[scores].rpartition("_")[0]
-    tiers = (
-        [n for n in usual if split[n] == split[scores] != [] and TRUTH.fullmatch(bare[n])],
-        [
-            n
-            for n in usual
-            if n in honest
-            and split[n] == split[scores]
-            and bare[n].startswith(f"{model}_")
-            and not TRUTH.fullmatch(model)
-        ],
-        [n for n in usual if not split[n] and TRUTH.fullmatch(bare[n])],
-        [n for n in usual if not (split[n] and split[scores] and split[n] != split[scores])],
-    )
-    found = next(filter(None, tiers), [])
+    words = {name: set(folded(name).split("_")) for name in (*names, scores)}
+    honest = [name for name in names if not re.search("pred|y_?hat", folded(name))]
+    split = words[scores] & _SPLITS or _SPLITS
+    possible = [name for name in names if words[name] & _SPLITS <= split]
+    usual = [name for name in possible if _ends_as_truth(name)]
+    own = [name for name in usual if name in honest and words[name] & words[scores]]
+    exact = [name for name in usual if TRUTH.fullmatch(folded(name))]
+    found = own or (exact if any(not words[name] & _SPLITS for name in exact) else usual)
     if chosen in names or (not chosen and len(found) == 1 and found[0] in honest):
         return chosen or found[0]
     likely = [name for name in found if name in honest]

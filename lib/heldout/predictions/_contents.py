@@ -1,11 +1,8 @@
-"""What the readers of both formats share: their result, the usual names, and the limits."""
+"""What the readers of both formats share: the usual names of labels, and the limits."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
 
 from .._core.notices import AmbiguityError, Choice
 
@@ -17,33 +14,18 @@ MOST_BYTES = 5 * 10**9
 
 #: Folded names of the true class.
 TRUTH = re.compile(
-    r"(?:(?:true|actual|gold|gt|real|ground_?truth)_?)?(?:labels?|class|targets?|y)(?:_ids?)?"
-    r"|(?:y|label|class)_?(?:true|test|val|valid)|ground_?truth"
+    r"((true|actual|gold|gt|real|ground_?truth)_?)?(labels?|class|targets?|y)(_ids?)?"
+    r"|(y|label|class)_?(true|test|val|valid)|ground_?truth"
     r"|truth|true|actual|gold|gt|obs|observed|references?"
 )
-#: Folded names of the class that the model chose.
-PREDICTED = re.compile(
-    r"(?:(?:y|label|class|top1?|model|test|val)?_?pred(?:ict|icted|iction)?s?|y_?hat)"
-    r"(?:_?(?:labels?|class|classes|idx|index|id|y|targets?))?"
-)
-
-
-class Contents(NamedTuple):
-    """What a file holds, before its labels and the kind of its scores are interpreted."""
-
-    scores: NDArray[np.floating]
-    labels: NDArray[Any] | None
-    headings: tuple[str, ...] | None
-    says_logits: bool
-    place: Callable[[int], str]  # says where a row is, as in "line 4"
+NO_LABELS = Choice("label", False, "The file has no labels")
 
 
 def ask_which(keyword: str, cause: str, names: Sequence[str], may_lack: bool = False) -> ValueError:
     choices = [Choice(keyword, name, f"{name!r} holds the {keyword}") for name in names[:20]]
     message = f"{cause} Pass {keyword}= one of {names!r:.300}." if names else cause
     if may_lack:
-        choices.append(Choice("label", False, "The file has no labels"))
-        message += " If there are no labels, pass label=False."
+        return AmbiguityError(f"{message} If it has none, pass label=False.", [*choices, NO_LABELS])
     return AmbiguityError(message, choices)
 
 

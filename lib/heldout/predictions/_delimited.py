@@ -5,17 +5,19 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from functools import partial
+from itertools import islice, pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._core.inputs import Floats
+from .._core.names import Source
+from .._core.names.spelling import folded
 from .._core.notices import ask
-from .._core.spelling import folded
-from ._columns import Layout, is_fractional, is_number, to_number
-from ._contents import TRUTH, Contents, Label, refuse_size
+from ._columns import Layout, count_numbers, has_fractions, to_number
+from ._contents import TRUTH, Label, refuse_size
 
 #: A row's line number, and its cells.
 Row: TypeAlias = tuple[int, list[str]]
@@ -42,34 +44,31 @@ def as_utf8(content: bytes, encoding: str | None) -> bytes:
 
 
 def read_delimited(
-    content: bytes, scores: Sequence[str] | None, label: Label, ignore: Sequence[str]
-) -> Contents:
+    content: bytes, scores: Sequence[str], label: Label, ignore: Sequence[str]
+) -> Source:
     delimiter, (start, header) = _find_header(content, label)
     header = [cell.strip() for cell in header]
     while not header[-1]:
         header.pop()
     lines = content.count(b"\n") or content.count(b"\r")
     refuse_size(lines * (len(scores or header[1:]) - len(ignore)))
-
-    def rows() -> Iterator[Row]:
-        return _rows(content, delimiter, start)
-
+    rows = partial(_rows, content, delimiter, start)
     if not (head := list(islice(rows(), min(200, 20 + 20_000 // len(header))))):
         raise ValueError("It has a header and no rows.")
     one_longer = all(len(cells) == len(header) + 1 and cells[-1].strip() for _, cells in head)
     if one_longer and len({cells[0] for _, cells in head}) == len(head):
         header.insert(0, "")  # R writes no heading above its row names
-    layout = Layout(header, [_fitted(row, header) for row in head], scores, label, ignore)
+    layout = Layout([header, *(_fitted(row, header) for row in head)], scores, label, ignore)
     parsed = _parse_tidy(content, delimiter, start, layout) if len(content) > LARGE else None
     values, texts = parsed or _parse_any(rows(), layout)
     layout.check(values, texts)
-    return Contents(
-        values,
-        None if label is False else texts[0],
-        tuple(layout.names),
-        all("logit" in name.casefold() for name in layout.names),
-        lambda row: f"line {next(islice(rows(), row, None))[0]}",
-    )
+    labels = None if label is False else texts[0]
+    says_logits = all("logit" in name.casefold() for name in layout.names)
+
+    def place(row: int) -> str:
+        return f"line {next(islice(rows(), row, None))[0]}"
+
+    return Source(values, labels, (*layout.names,), says_logits, place, True, bool(scores))
 
 
 def _lines(content: bytes) -> Iterator[str]:
@@ -85,7 +84,7 @@ def _rows(content: bytes, delimiter: str, start: int = 0) -> Iterator[Row]:
             previous, line = line, start + reader.line_num
             if line > previous + 1:  # a stray quote makes one cell of the lines that follow it
                 inner = (text.split(delimiter) for cell in cells for text in cell.splitlines()[1:])
-                if any(len(row) >= len(cells) and any(map(is_fractional, row)) for row in inner):
+                if any(len(row) >= len(cells) and has_fractions(row) for row in inner):
                     raise csv.Error(f"a cell that starts after line {previous} holds whole rows")
             if any(map(str.strip, cells)):
                 yield line, cells
@@ -100,30 +99,30 @@ def _filled(cells: list[str]) -> int:
 def _find_header(content: bytes, label: Label) -> tuple[str, Row]:
     """The delimiter and the header: the widest row that names a label, or else tops numbers."""
     wanted = re.compile(re.escape(folded(label))) if label else TRUTH
-    found = []
-    for delimiter in [mark for mark in ",;\t|" if mark.encode() in content or mark == ";"]:
+    labelled, unlabelled = [], []
+    for delimiter in ",;\t|":
         rows: list[Row] = []
         with contextlib.suppress(ValueError):  # under the wrong delimiter, a line is one huge cell
             rows.extend(islice(_rows(content, delimiter), 30))
-        table = [cells for _, cells in rows]
-        for at, (cells, below) in enumerate(zip(table, [*table[1:], []], strict=False)):
+        for at, ((_, cells), (_, below)) in enumerate(pairwise([*rows, (0, [])])):
             words = [c for c in cells if (label or not c[-1:].isdigit()) and len(c) < 200]
             named = [cells.index(word) for word in words if wanted.fullmatch(folded(word))]
             # In a row of data, a class may be called "true". In a header, one may be called 1.5.
             heads = any(below[j] in cells and below[j] != cells[j] for j in named if j < len(below))
-            if not heads and any(map(is_fractional, cells)):
+            if has_fractions(cells) and not heads:
                 continue
-            if named and _filled(cells) > 1:
-                found.append(((0, -_filled(cells), at, 0), delimiter, rows[: at + 1]))
-            elif _filled(below) - _filled(cells) in (0, 1) and any(map(is_number, below)):
-                found.append(((1, -len(below), at, -_filled(cells)), delimiter, rows[: at + 1]))
-    if not found:
+            width, unheaded = _filled(cells), _filled(below) - _filled(cells)
+            if named and width > 1:
+                labelled.append((-width, at, delimiter, rows[: at + 1]))
+            elif (unheaded == 0 or (unheaded == 1 and len(cells) > 1)) and count_numbers(below):
+                unlabelled.append((at, -len(below), delimiter, rows[: at + 1]))
+    if not labelled and not unlabelled:
         raise ValueError(
             f"No header names the columns. The file starts with {next(_lines(content), '')!r:.80}. "
             "Add a first line such as label,cat,dog, or, if this looks garbled, pass encoding=."
         )
-    _, delimiter, (*above, header) = min(found)
-    if any(sum(map(is_number, cells)) >= max(2, _filled(header[1]) - 1) for _, cells in above):
+    *_, delimiter, (*above, header) = min(labelled or unlabelled)
+    if any(count_numbers(cells) >= max(2, _filled(header[1]) - 1) for _, cells in above):
         raise ValueError("There are rows of numbers above the header. Move the header to the top.")
     return delimiter, header
 

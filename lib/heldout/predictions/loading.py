@@ -8,18 +8,11 @@ from typing import IO, Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.inputs import (
-    Ints,
-    as_label_column,
-    as_logits,
-    as_probs,
-    check_option,
-    rows_not_summing_to_one,
-)
-from .._core.names import Reading, match_file
+from .._core.inputs import Ints, as_logits, as_probs, check_option, rows_not_summing_to_one
+from .._core.names import Reading, Source, match_file
 from .._core.notices import AmbiguityError, ask
 from ._archive import read_archive
-from ._contents import Contents, Label, refuse_size
+from ._contents import Label, refuse_size
 from ._delimited import as_utf8, read_delimited
 
 Kind: TypeAlias = Literal["logits", "probs"]
@@ -94,58 +87,40 @@ def load_predictions(
     """
     check_option(kind, "kind", ("logits", "probs", None))
     check_option(first_label, "first_label", (0, 1, None))
-    with contextlib.ExitStack() as stack:
-        if isinstance(path, str | os.PathLike):
-            file, name = stack.enter_context(open(os.path.expanduser(path), "rb")), os.fspath(path)
-        elif hasattr(path, "read") and isinstance(path.read(0), bytes):
-            file, name = path, getattr(path, "name", "the file")  # type: ignore[assignment]
-        else:
-            raise ValueError(f"path is {path!r:.80}. Pass a path, or a file opened with 'rb'.")
+    if isinstance(path, str | os.PathLike):
+        opened: Any = open(os.path.expanduser(path), "rb")  # noqa: SIM115
+    elif hasattr(path, "read") and isinstance(path.read(0), bytes):
+        opened = contextlib.nullcontext(path)
+    else:
+        raise ValueError(f"path is {path!r:.80}. Pass a path, or a file opened with 'rb'.")
+    with opened as file:
         try:
-            contents, headed = _read(file, scores, label, ignore, encoding)
-            table, labels = contents.scores, contents.labels
-            if table.ndim > 2 or (labels is not None and labels.shape[:1] != table.shape[:1]):
-                shapes = f"The scores have shape {table.shape} and the labels {np.shape(labels)}."
-                raise ValueError(f"{shapes} Save shapes (n, k) and (n,).")
-            table, kind = _checked(contents._replace(scores=table.reshape(len(table), -1)), kind)
-            matched = match_file(
-                table,
-                None if labels is None else as_label_column(labels, table.shape),
-                contents.headings,
-                contents.place,
-                headed=headed,
-                listed=headed and scores is not None,
-                classes=classes,
-                first_label=first_label,
-                labels_are=labels_are,
-            )
+            source = _read(file, _as_list(scores), label, _as_list(ignore), encoding)
+            table, kind = _checked(source, kind)
+            matched = match_file(source._replace(scores=table), classes, first_label, labels_are)
         except ValueError as error:
-            message, choices = f"Cannot read {name}. {error}", getattr(error, "choices", None)
+            message = f"Cannot read {getattr(file, 'name', 'the file')}. {error}"
+            choices = getattr(error, "choices", None)
             raise AmbiguityError(message, choices) if choices else ValueError(message) from None
     return Predictions(*matched, kind)
 
 
+def _as_list(names: str | Sequence[str] | None) -> list[str]:
+    return [] if names is None else [names] if isinstance(names, str) else list(names)
+
+
 def _read(
-    file: IO[bytes],
-    scores: str | Sequence[str] | None,
-    label: Label,
-    ignore: str | Sequence[str],
-    encoding: str | None,
-) -> tuple[Contents, bool]:
-    """What the file holds, and whether it is a table with a header."""
+    file: IO[bytes], scores: list[str], label: Label, ignore: list[str], encoding: str | None
+) -> Source:
     refuse_size(size=file.seek(0, os.SEEK_END))
     file.seek(0)
     start = file.read(6)
     file.seek(0)
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        if not isinstance(scores, str | None):
-            raise ValueError("In an .npz, the scores are one array. Pass scores= its name.")
-        return read_archive(file, scores, label), False
+        return read_archive(file, scores, label)
     if start.startswith((b"\x80", b"\x93NUMPY", b"\x1f\x8b", b"PAR1", b"\xd0\xcf")):
         raise ValueError("It is neither an .npz nor plain text. Save it with np.savez, or as CSV.")
-    listed = [scores] if isinstance(scores, str) else None if scores is None else list(scores)
-    ignored = [ignore] if isinstance(ignore, str) else list(ignore)
-    return read_delimited(as_utf8(file.read(), encoding), listed, label, ignored), True
+    return read_delimited(as_utf8(file.read(), encoding), scores, label, ignore)
 
 
 def _are_percentages(table: NDArray[np.floating]) -> bool:
@@ -160,41 +135,38 @@ def _are_percentages(table: NDArray[np.floating]) -> bool:
     )
 
 
-def _checked(contents: Contents, kind: Kind | None) -> tuple[NDArray[np.floating], Kind]:
-    """The scores as (n, k), and their kind, which is recognised if it was not given."""
-    table, lone = contents.scores, contents.scores.shape[1] == 1
-    if kind == "probs" and _are_percentages(table):
-        table = table / 100
-    valid = (in_range := ((table >= -1e-6) & (table <= 1 + 1e-6)).all(axis=1)).copy()
-    if kind != "logits" and not lone and in_range.any():
-        valid[in_range] = ~rows_not_summing_to_one(table if in_range.all() else table[in_range])
-    if kind is None and contents.says_logits and (lone or not valid.all()):
-        kind = "logits"
-    if kind != "logits" and valid.all():
-        return np.require(as_probs(table, "Its table"), requirements="W"), "probs"
-    as_given = ("kind", "logits", "The scores are logits")
-    if kind is None and _are_percentages(table):
-        raise ask(
-            "The scores look like percentages.", ("kind", "probs", "They are percentages"), as_given
-        )
-    if kind == "probs" or (
-        kind is None and (in_range.mean() > 0.75 or _has_sentinel(table, valid))
-    ):
-        raise ask(
-            f"The scores look like probabilities, but {contents.place(int(valid.argmin()))} leaves "
-            "[0, 1] or does not sum to 1. Repair it, or look for a missing or extra column.",
-            as_given,
-        )
-    return as_logits(table, "Its table", allow_probs=True), "logits"
-
-
 def _has_sentinel(table: NDArray[np.floating], valid: NDArray[np.bool_]) -> bool:
     """Whether these are probabilities but for a code for "missing", such as 99 or -1."""
     if table.shape[1] == 1 and table.min() >= 0 and 1.5 < table.max() <= 100:
         return True
-    outside = (
-        np.unique(table[(table < 0) | (table > 1)])
-        if valid.sum() > max(1, 0.3 * len(valid))
-        else []
-    )
+    if valid.sum() <= max(1, 0.3 * len(valid)):
+        return False
+    outside = np.unique(table[(table < 0) | (table > 1)])
     return len(outside) == 1 and float(outside[0]).is_integer()
+
+
+def _checked(source: Source, kind: Kind | None) -> tuple[NDArray[np.floating], Kind]:
+    """The scores as (n, k), and their kind, which is recognised if it was not given."""
+    table, is_lone = source.scores, source.scores.shape[1] == 1
+    if kind == "probs" and _are_percentages(table):
+        table = table / 100
+    in_range = ((table >= -1e-6) & (table <= 1 + 1e-6)).all(axis=1)
+    valid = in_range.copy()
+    if not is_lone and in_range.any():
+        valid[in_range] = ~rows_not_summing_to_one(table if in_range.all() else table[in_range])
+    if kind is None and source.says_logits and (is_lone or not valid.all()):
+        kind = "logits"
+    if kind != "logits" and valid.all():
+        return np.require(as_probs(table, "Its table"), requirements="W"), "probs"
+    percentages = ("kind", "probs", "The scores are percentages")
+    logits = ("kind", "logits", "The scores are logits")
+    if kind is None and _are_percentages(table):
+        raise ask("The scores look like percentages.", percentages, logits)
+    mostly_probs = kind is None and (in_range.mean() > 0.75 or _has_sentinel(table, valid))
+    if kind == "probs" or mostly_probs:
+        raise ask(
+            f"The scores look like probabilities, but {source.place(int(valid.argmin()))} leaves "
+            "[0, 1] or does not sum to 1. Repair it, or look for a missing or extra column.",
+            logits,
+        )
+    return as_logits(table, "Its table", allow_probs=True), "logits"

@@ -1,8 +1,11 @@
-"""When two pieces of text spell the same class. `names` decides what follows from a match."""
+"""When two pieces of text spell the same class."""
 
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from typing import TypeAlias
+
+Names: TypeAlias = tuple[str, ...]
 
 _SCORE = r"(?:logit|prob|proba|probability|score|class|p|z)s?"
 _PREDICTED = r"\.?pred(?:icted|iction)?"
@@ -12,7 +15,14 @@ PREFIX = re.compile(
 _SUFFIX = re.compile(r"[\s_.]+(?:logit|prob|proba|probability|score)s?$", re.I)
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?", re.I)
 _SEPARATORS = re.compile(r"[\s_./-]+")
+_WORD_THEN_SEPARATOR = re.compile(r"[^\W\d_]\d*[\s_.:=(\[]+")
+_SEPARATOR_THEN_WORD = re.compile(r"[\s_.]+[^\W\d_]|[)\]]")
 _TRUTHS = {"false": 0.0, "true": 1.0}
+
+
+def counting(count: int, first: int = 0) -> Names:
+    """The names of classes that have none."""
+    return tuple(map(str, range(first, first + count)))
 
 
 def folded(name: str) -> str:
@@ -53,13 +63,14 @@ def spellings(headings: Sequence[str]) -> Iterator[list[str]]:
         return  # with nothing to compare it with, "not_fraud" would become "fraud"
     start = _common_start(headings)
     end = _common_start([heading[::-1] for heading in headings])[::-1]
-    starts = [found.end() for found in re.finditer(r"[^\W\d_]+[\W_]*?(?:[\s_.:=(\[]+|$)", start)]
-    ends = [len(end) - found.start() for found in re.finditer(r"[\s_.]+[^\W\d_]|[)\]]", end)]
-    for left in [0, *starts]:
-        inside_a_word = left and start[left - 1].isalpha()
-        if not inside_a_word or all(heading[left : left + 1].isdigit() for heading in headings):
-            for right in [0, *ends]:
-                yield [heading[left : len(heading) - right] for heading in headings]
+    # A cut falls at a separator, or between a letter and a number, as in X1.
+    lefts = [found.end() for found in _WORD_THEN_SEPARATOR.finditer(start)]
+    if start[-1:].isalpha() and all(name[len(start) :][:1].isdigit() for name in headings):
+        lefts.append(len(start))
+    rights = [len(end) - found.start() for found in _SEPARATOR_THEN_WORD.finditer(end)]
+    for left in [0, *lefts]:
+        for right in [0, *rights]:
+            yield [heading[left : len(heading) - right] for heading in headings]
 
 
 def loosely(value: object) -> Hashable:
@@ -86,7 +97,7 @@ def find(values: Sequence[object], headings: Sequence[str]) -> tuple[list[int | 
     """The column that each value names, if any, under the spelling that finds most of them."""
     best: tuple[list[int | None], list[str]] = [None] * len(values), list(headings)
     tried = []
-    for names in spellings(headings):
+    for names in spellings(headings) if headings else ():
         if names not in tried:
             tried.append(names)
             found = _columns(values, names)
