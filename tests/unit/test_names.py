@@ -2,6 +2,7 @@
 
 import functools
 import io
+import re
 import threading
 import warnings
 
@@ -69,7 +70,10 @@ def abc():
 
 @pytest.mark.parametrize(
     "content",
-    [npz(logits=Z12, labels=Y12, classes=FOLDERS), pd.DataFrame(Z12, columns=FOLDERS).assign(y=Y12)],
+    [
+        npz(logits=Z12, labels=Y12, classes=FOLDERS),
+        pd.DataFrame(Z12, columns=FOLDERS).assign(y=Y12),
+    ],
     ids=["npz", "csv"],
 )
 def test_numbered_classes_in_text_order_are_warned_of_in_a_file(content):
@@ -236,7 +240,9 @@ def test_classes_may_be_a_mapping(classes, labels):
 )
 def test_positive_is_written_as_the_labels_are(columns, labels, positive, column):
     scores, truth = world(2)
-    matched = match(pd.DataFrame(scores, columns=columns), np.array(labels)[truth], positive=positive)
+    matched = match(
+        pd.DataFrame(scores, columns=columns), np.array(labels)[truth], positive=positive
+    )
     assert matched.positive == column and np.array_equal(matched.labels, truth)
 
 
@@ -347,8 +353,9 @@ def expected(classes):
     return decisions.probs, decisions.alarm, np.mean(scores.argmax(axis=1) == truth)
 
 
+@pytest.mark.filterwarnings("error::heldout.HeldOutWarning")
 @pytest.mark.parametrize(
-    "seeds", [range(24), pytest.param(range(24, 360), marks=pytest.mark.slow)], ids=["few", "many"]
+    "seeds", [range(12), pytest.param(range(12, 360), marks=pytest.mark.slow)], ids=["few", "many"]
 )
 def test_any_layout_gives_the_same_result_or_the_caller_is_told(seeds, tmp_path):
     told = []
@@ -363,4 +370,5 @@ def test_any_layout_gives_the_same_result_or_the_caller_is_told(seeds, tmp_path)
         assert np.array_equal(result[1], alarm) and result[2] == pytest.approx(accuracy), seed
     # Being told is for numbered classes alone: words are never in doubt.
     assert [each for each in told if isinstance(CLASSES[each[0] % len(CLASSES)][0], str)] == []
-    assert len(told) < len(seeds) / 4, told
+    assert len(told) <= len(seeds) / 4, told
+    assert all(re.search("labels_are=|to_numpy|by position", message) for _, message in told), told

@@ -45,7 +45,9 @@ def read_archive(file: IO[bytes], chosen: list[str], label: Label) -> Source:
 
 def _scores_name(names: list[str], chosen: list[str]) -> str:
     tiers = ([name for name in names if re.fullmatch(u, folded(name))] for u in _SCORE_NAMES)
-    found = [name for name in names if [name] == chosen] if chosen else next(filter(None, tiers), [])
+    found = (
+        [name for name in names if [name] == chosen] if chosen else next(filter(None, tiers), [])
+    )
     if len(found) != 1:
         raise ask_which("scores", "It is not clear which array holds the scores.", found or names)
     return found[0]

@@ -163,7 +163,7 @@ def _parse_piece(piece: bytes, delimiter: str, layout: Layout) -> tuple[NDArray[
     except ImportError:
         fields = [(str(at), types.get(at, float)) for at in range(width)]
         lines = _lines(piece.replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode()))
-        table = np.loadtxt(lines, fields, None, delimiter, quotechar='"', ndmin=1)
+        table = np.loadtxt(lines, fields, None, delimiter, quotechar='"', ndmin=1, encoding=None)
         values = np.column_stack([table[str(at)] for at in layout.scores])
         return values, [table[str(at)] for at in layout.texts]
     options = {"header": None, "na_filter": False, "skipinitialspace": True, "low_memory": False}
