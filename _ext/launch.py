@@ -7,6 +7,7 @@ from typing import Any
 from docutils import nodes
 from sphinx.application import Sphinx
 
+from .editors import exercise_cells
 from .repository import Repository, find_repository
 from .stamp import stamp
 
@@ -35,19 +36,27 @@ def _add_buttons(app: Sphinx, page: str, template: str, context: dict[str, Any],
 
 
 def _introduce_exercises(app: Sphinx, tree: nodes.document, page: str) -> None:
+    """Under the heading "Exercises", or else just before the first of them."""
+    cells = exercise_cells(tree)
+    if not cells:
+        return
     links = [f'<a href="{escape(url)}">{name}</a>' for name, url in _links(app, page).items()]
     online = f"open this chapter in {' or '.join(links)}, or " if links else ""
     copy = "the book’s repository"
     if repository := app.config.heldout_repository:
         copy = f'<a href="{escape(repository.address)}">{copy}</a>'
     html = (
-        f'<p class="ho-how">The questions mark themselves here. For the coding exercises, {online}'
-        f"run <code>make lab</code> in a copy of {copy}. Run all cells, then fill in a function "
-        "and run its cell again.</p>"
+        '<p class="ho-how">Write your answer in the page and press <b>Run</b>. Python runs in your '
+        "browser, with <code>np</code> and <code>heldout</code> imported, and <code>print</code> "
+        'works. <span class="ho-kept">Your work is kept in this browser.</span> For a full '
+        f"notebook, {online}run <code>make lab</code> in a copy of {copy}.</p>"
     )
-    for section in tree.findall(nodes.section):
-        if "exercises" in section["ids"]:
-            section.insert(1, nodes.raw("", html, format="html"))
+    first, _ = cells[0]
+    sections = [each for each in tree.findall(nodes.section) if "exercises" in each["ids"]]
+    if sections and first in sections[0].findall(nodes.container):
+        sections[0].insert(1, nodes.raw("", html, format="html"))
+    else:
+        first.parent.insert(first.parent.index(first), nodes.raw("", html, format="html"))
 
 
 def _stamp_downloads(app: Sphinx, error: Exception | None) -> None:

@@ -1,25 +1,54 @@
-"""The Sphinx extension that makes the site: stored frames, their script, and the book's look."""
+"""The Sphinx extension that makes the site: its look, its scripts, and the extensions below."""
 
+import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 from sphinx.application import Sphinx
+from sphinx.config import Config
 
 from heldout.book.output import SITE_VARIABLE, stylesheet
 
+from .runtime.publish import publish_runtime
+from .search import NOT_PROSE
+
 STATIC = Path(__file__).parent / "static"
-_SCRIPTS = ("explorer.js", "search.js")
+TEMPLATES = Path(__file__).parent / "templates"
+
+_EXTENSIONS = ("cells", "launch", "editors", "own_file", "progress", "search")
+_STYLES = (
+    *("site", "figures", "reference", "search"),
+    *("buttons", "exercises", "own-file", "progress", "print"),
+)
+# In the order in which they run. They are not modules, which a page opened as a file cannot load.
+_SCRIPTS = (
+    *("memory", "explorer", "fit", "drawer", "print", "highlight"),
+    *("python", "editor", "exercises", "quiz", "goal", "own-file", "progress"),
+)
+_FOLD = re.compile(
+    r'<details class="admonition hide above-input">\s*<summary[^>]*>\s*<p[^>]*>(?:Code: )?(.*?)</p>'
+    r".*?</summary>",
+    re.DOTALL,
+)
+
+
+def _use_templates(app: Sphinx, config: Config) -> None:
+    config.templates_path = [*config.templates_path, str(TEMPLATES)]
 
 
 def _write_assets(app: Sphinx) -> None:
     folder = Path(app.outdir) / "_static"
-    folder.mkdir(parents=True, exist_ok=True)
-    sheets = [(STATIC / name).read_text(encoding="utf-8") for name in ("site.css", "reference.css")]
-    css = "".join([stylesheet(), *sheets])
-    (folder / "heldout.css").write_text(css, encoding="utf-8")
+    (folder / "heldout").mkdir(parents=True, exist_ok=True)
+    sheets = [(STATIC / "styles" / f"{name}.css").read_text(encoding="utf-8") for name in _STYLES]
+    (folder / "heldout.css").write_text("\n".join([stylesheet(), *sheets]), encoding="utf-8")
+    for script in (STATIC / "scripts").iterdir():
+        (folder / "heldout" / script.name).write_bytes(script.read_bytes())
+    settings = {"runtime": publish_runtime(folder / "python"), "notProse": NOT_PROSE}
+    app.add_js_file(None, body=f"window.heldout = {json.dumps(settings)};")
     for name in _SCRIPTS:
-        (folder / name).write_bytes((STATIC / name).read_bytes())
+        app.add_js_file(f"heldout/{name}.js", loading_method="defer")
 
 
 def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
@@ -32,6 +61,13 @@ def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], 
         ]
 
 
+def _name_folds(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    """myst-nb dresses each as an admonition, which a screen reader calls "hidden content"."""
+    if "body" in context:
+        summary = r'<summary><span class="visually-hidden">Code: </span>\1</summary>'
+        context["body"] = _FOLD.sub(f'<details class="ho-fold">{summary}', context["body"])
+
+
 def _keep_quotes_straight(app: Sphinx, domain: str, kind: str, docstring: Any) -> None:
     """Readers copy options such as "plus-one" from the API reference."""
     docstring["support_smartquotes"] = False
@@ -40,12 +76,12 @@ def _keep_quotes_straight(app: Sphinx, domain: str, kind: str, docstring: Any) -
 def setup(app: Sphinx) -> dict[str, bool]:
     os.environ[SITE_VARIABLE] = "1"
     os.environ["TQDM_DISABLE"] = "1"
-    app.setup_extension("_ext.cells")
-    app.setup_extension("_ext.launch")
+    for name in _EXTENSIONS:
+        app.setup_extension(f"_ext.{name}")
     app.add_css_file("heldout.css", priority=900)
-    for name in _SCRIPTS:
-        app.add_js_file(name, loading_method="defer")
+    app.connect("config-inited", _use_templates)
     app.connect("builder-inited", _write_assets)
     app.connect("object-description-transform", _keep_quotes_straight)
     app.connect("html-page-context", _drop_thebe, priority=900)
+    app.connect("html-page-context", _name_folds)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

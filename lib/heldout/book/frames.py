@@ -39,7 +39,8 @@ def site_html(drawing: Drawing) -> str:
     inputs = "".join(control.html(f"{drawing.uid}-c{i}") for i, control in enumerate(controls))
     return (
         f'<div class="explorer ho-figure mathjax_ignore" id="{drawing.uid}">'
-        f'<div class="ho-controls">{inputs}</div>{drawing.html(frames[drawing.start])}'
+        f'<div class="ho-controls">{inputs}</div>'
+        f"<div>{drawing.html(frames[drawing.start])}</div>"
         "<noscript><p>The controls need JavaScript. This is their starting state.</p></noscript>"
         f'<script type="application/json">{payload}</script></div>'
     )

@@ -1,0 +1,1 @@
+"""The Python and the editor that the site serves: fetching them, and packing them for the page."""

@@ -1,0 +1,19 @@
+// Shrinks a formula that is wider than the page. Past SMALLEST, it scrolls instead.
+addEventListener("load", async () => {
+  const SMALLEST = 0.6;
+  const blocks = document.querySelectorAll("div.math");
+  if (!blocks.length) return;
+  await window.MathJax?.startup?.promise;
+  await document.fonts.ready;
+
+  const fit = (block) => {
+    block.style.fontSize = "";
+    const needed = block.querySelector("mjx-math")?.getBoundingClientRect().width;
+    const share = (block.clientWidth - 4) / needed;
+    if (block.clientWidth && share < 1) block.style.fontSize = `${Math.max(share, SMALLEST)}em`;
+  };
+  const observer = new ResizeObserver((changes) => {
+    requestAnimationFrame(() => changes.forEach(({ target }) => fit(target)));
+  });
+  for (const block of blocks) observer.observe(block);
+});
