@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from scipy.special import softmax
 
 import heldout
 from heldout import HeldOutWarning
+from heldout._core.inputs import as_logits, as_probs
 
 LOGITS = np.array([[2.0, 0, 0.5], [0, 1.5, -1], [1, 0.25, 3], [0.5, 0, -2]])
 PROBS = np.array([[0.75, 0.125, 0.125], [0.25, 0.5, 0.25], [0, 0, 1], [0.625, 0.25, 0.125]])
@@ -38,6 +40,7 @@ FORMS = {
     "tensor": lambda a: torch.tensor(a, dtype=torch.float32, requires_grad=True),
     "bfloat16": lambda a: torch.tensor(a, dtype=torch.bfloat16),
     "tensors": lambda a: list(torch.tensor(a, dtype=torch.float32, requires_grad=True)),
+    "bfloat16 rows": lambda a: list(torch.tensor(a, dtype=torch.bfloat16)),
     "column": lambda a: a.reshape(len(a), -1),
 }
 
@@ -134,6 +137,66 @@ def test_one_column_is_the_probability_of_class_one(measure):
     p, labels = np.array([0.9, 0.2, 0.6, 0.3]), [True, False, False, True]
     wanted = measure(np.column_stack([1 - p, p]), labels)
     assert measure(p, labels) == measure(p[:, None], labels) == wanted
+
+
+MANY = np.random.default_rng(0).dirichlet([1, 1], 200)
+OUTCOMES = (np.random.default_rng(1).random(200) < MANY[:, 1]).astype(int)
+#: Every call that pairs scores with labels, given probabilities of two classes.
+PAIRED = {
+    **{measure.__name__: measure for measure in MEASURES},
+    "reliability_curve": heldout.reliability_curve,
+    "fit_temperature": lambda p, y: heldout.fit_temperature(np.log(p), y),
+    "fit_vector_scaling": lambda p, y: heldout.fit_vector_scaling(np.log(p), y),
+    "fit_matrix_scaling": lambda p, y: heldout.fit_matrix_scaling(np.log(p), y),
+    "calibrated_nll": lambda p, y: heldout.calibrated_nll(np.log(p), y),
+    "fit_dirichlet": heldout.fit_dirichlet,
+    "fit_beta": heldout.fit_beta,
+    "fit_conformal": lambda p, y: heldout.fit_conformal(p, y, 0.1),
+    "cheapest_threshold": lambda p, y: heldout.cheapest_threshold(pd.DataFrame(p)[1], y, 1, 2),
+    "precision_threshold": lambda p, y: heldout.precision_threshold(pd.DataFrame(p)[1], y, 0.5),
+    "prediction_changes": lambda p, y: heldout.prediction_changes(p, p, y),
+    "fit_tta": lambda p, y: heldout.fit_tta([np.log(p), 2 * np.log(p)], y),
+    "greedy_policy_search": lambda p, y: heldout.greedy_policy_search([p, p], y, 1),
+    "fit_recipe": lambda p, y: heldout.fit_recipe(p, y, kind="probs", methods=["none"]),
+}
+every_pairing = pytest.mark.parametrize("call", PAIRED.values(), ids=PAIRED)
+
+
+@every_pairing
+@pytest.mark.filterwarnings("error:.*pandas index")
+@pytest.mark.filterwarnings("ignore:(?!.*pandas index)")
+def test_two_indexes_in_different_orders_are_warned_of(call):
+    with pytest.raises(HeldOutWarning, match="same pandas index in different orders"):
+        call(pd.DataFrame(MANY), pd.Series(OUTCOMES).iloc[::-1])
+
+
+def test_indexes_that_only_differ_are_paired_by_position():
+    labels = pd.Series(LABELS, index=[40, 2, 17, 1])
+    assert heldout.nll(pd.DataFrame(PROBS), labels) == heldout.nll(PROBS, LABELS)
+
+
+@every_pairing
+def test_several_ones_in_a_row_are_multi_label(call):
+    with pytest.raises(ValueError, match=r"multi-label.*each column as a binary"):
+        call(MANY, MANY > 0.3)
+
+
+@pytest.mark.parametrize("call", [heldout.nll, heldout.ece, heldout.fit_dirichlet])
+@pytest.mark.parametrize("kept", [[0.21, 0.07], [0.8123, 0.1511], [0.612345678, 0.2]])
+def test_a_top_k_export_is_not_rescaled_in_silence(call, kept):
+    probs = np.pad([kept], [(0, 0), (0, 998)])
+    with pytest.raises((HeldOutWarning, ValueError), match=r"mass"):
+        call(probs, [0])
+
+
+@pytest.mark.parametrize(("check", "scores"), [(as_probs, PROBS), (as_logits, LOGITS)])
+def test_a_clean_table_is_not_copied(check, scores):
+    table = np.tile(scores, (500, 100)) / 100
+    tracemalloc.start()
+    checked = check(table)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.shares_memory(checked, table) and peak < table.nbytes / 20
 
 
 def test_importing_the_methods_loads_no_heavy_library():

@@ -104,6 +104,10 @@ READ = {
         THREE,
     ),
     "a label and its name": (table({"label": Y, "class": NAMES[Y]}, columns("{}")), THREE),
+    "a reference that is no label": (
+        table({"label": Y}, columns("{}"), {"reference": [f"{i}.png" for i in IDS]}),
+        THREE,
+    ),
     "class_probs": (npz(class_probs=P, labels=Y, class_names=NAMES), THREE),
     "labels beside pred_labels": (npz(pred_logits=Z, pred_labels=TOP, labels=Y), THREE),
     "a suffix for the split": (npz(logits_val=Z, labels_val=Y, labels_test=TOP), THREE),

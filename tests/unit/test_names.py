@@ -236,6 +236,7 @@ def test_classes_may_be_a_mapping(classes, labels):
         (["p_1", "p_0"], [1.0, 0.0], 1, 0),
         (["1", "2"], [1, 2], 1, 0),
         (["no", "yes"], [0, 1], "1", 1),
+        (["class_0", "class_1"], [0, 1], "class_1", 1),
     ],
 )
 def test_positive_is_written_as_the_labels_are(columns, labels, positive, column):
@@ -369,6 +370,8 @@ def test_any_layout_gives_the_same_result_or_the_caller_is_told(seeds, tmp_path)
         assert np.allclose(result[0], probs, atol=1e-6), seed
         assert np.array_equal(result[1], alarm) and result[2] == pytest.approx(accuracy), seed
     # Being told is for numbered classes alone: words are never in doubt.
-    assert [each for each in told if isinstance(CLASSES[each[0] % len(CLASSES)][0], str)] == []
+    assert [(seed, message) for seed, message in told if seed % len(CLASSES) < 3] == []
     assert len(told) <= len(seeds) / 4, told
-    assert all(re.search("labels_are=|to_numpy|by position", message) for _, message in told), told
+    assert all(
+        re.search("labels_are=|to_numpy|by position|No header", message) for _, message in told
+    ), told

@@ -86,3 +86,17 @@ def test_as_many_groups_as_parts_fills_each_and_warns():
 def test_bad_input(n, sizes, options, message):
     with pytest.raises(ValueError, match=message):
         split(n, sizes, rng=0, **options)
+
+
+@pytest.mark.parametrize(
+    ("strata", "row_sums"),
+    [
+        (None, [73947, 52285, 53468]),
+        (np.arange(600) % 2, [73908, 52403, 53389]),
+        (np.arange(600) // 90, [71085, 54079, 54536]),
+    ],
+)
+def test_a_seed_gives_the_groups_that_it_always_has(strata, row_sums):
+    groups = np.arange(600) ** 2 % 251
+    parts = split(600, {"a": 0.4, "b": 0.3, "c": 0.3}, groups=groups, stratify=strata, rng=3)
+    assert [int(rows.sum()) for rows in parts.values()] == row_sums

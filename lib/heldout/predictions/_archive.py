@@ -17,7 +17,7 @@ from ._contents import TRUTH, Label, ask_which, refuse_size
 _SCORES = r"(logit|prob|proba|score)s?|probabilities"
 #: From the surest name to the least sure.
 _SCORE_NAMES = (_SCORES, rf"(.*_)?({_SCORES})(_.*)?", r"(.*_)?(pred|prediction|output)s?(_.*)?")
-_CLASS_NAMES = ("classes", "class_names", "label_names", "target_names")
+_CLASS_NAMES = ("classes", "class_names")
 _SPLITS = {"train", "val", "valid", "validation", "dev", "cal", "calib", "test"}
 
 
@@ -31,7 +31,7 @@ def read_archive(file: IO[bytes], chosen: list[str], label: Label) -> Source:
             table = as_numbers(_read(archive, scores), f"Its array {scores!r}")
             others = [name for name in names if name != scores and folded(name) not in _CLASS_NAMES]
             labels = None if label is False else _read(archive, _label_name(others, scores, label))
-            listed = [name for usual in _CLASS_NAMES for name in names if folded(name) == usual]
+            listed = [name for name in names if folded(name) in _CLASS_NAMES]
             classes = tuple(map(str, _read(archive, listed[0]).ravel())) if listed else None
     except (ValueError, MemoryError):
         raise

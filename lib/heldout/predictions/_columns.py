@@ -72,7 +72,7 @@ class Layout:
         self.names = [self.header[at] for at in self.scores]
         self.rivals = []
         if label is None:
-            others = [at for at in aside if at in free and at not in self.predicted]
+            others = [at for at in aside if at in free and self._may_be_class(at)]
             self.rivals = [at for at in others if self._rivals(at, truth[0], at in twins, discrete)]
         self.texts = [*truth, *self.rivals, *self.predicted]
 
@@ -118,7 +118,8 @@ class Layout:
         """Whether this column may be the truth, and the label only a prediction."""
         values = set(map(loosely, set(self.sample[at])))
         if has_usual_name:  # a "class" with other values is something else, such as a ticket's
-            return self.keys[at] != "class" or bool(values & self.used)
+            few = len(values) <= max(2, len(self.scores)) and self.keys[at] != "class"
+            return few or bool(values & self.used)
         scores = [self.sample[j] for j in self.scores if values == self.used and j not in discrete]
         table = np.array([[*map(to_number, cells)] for cells in scores], ndmin=2)
         top = table.argmax(axis=0) if len(table) > 1 else table[0] > 0.5

@@ -67,6 +67,8 @@ def match_classes(
     by_name = read.reading == "names"
     if classes is None:
         names = counting(2) if is_lone and not by_name else read.classes
+    if isinstance(positive, str) and positive not in names and len(headings or ()) == count:
+        positive = dict(zip(headings or (), names, strict=True)).get(positive, positive)
     if positive is not None:
         positive = _column_of(positive, names, by_name=by_name, were_given=classes is not None)
     return Matched(table, read.indices, names, positive, headings)

@@ -1,6 +1,7 @@
 """Turning labels, be they names or numbers, into column numbers."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -46,6 +47,10 @@ def distinct(labels: NDArray[Any]) -> tuple[list[Any], Ints]:
     return [value.decode() if isinstance(value, bytes) else value for value in code_of], codes
 
 
+def _are_words(values: list[Any]) -> bool:
+    return any(str(value).isalpha() or spelling.number(value) is None for value in values)
+
+
 def _beats(one: Bools, other: Bools) -> bool:
     """Whether one reading makes the model right on every row, or clearly more often."""
     wins, losses = np.sum(one & ~other), np.sum(other & ~one)
@@ -89,7 +94,7 @@ class LabelReader:
             raise self._unknown_label(values, codes, [*found.values()])
 
         is_csv = self.place and self.headed  # where numbers cannot be told from text
-        if "names" in valid and holds_text(labels) and not is_csv:
+        if "names" in valid and (_are_words(values) or (holds_text(labels) and not is_csv)):
             reading: Reading = "names"
         else:
             reading = self._weigh(valid)
@@ -98,13 +103,14 @@ class LabelReader:
         return Labels(valid[reading], reading, self._spelt(values, reading))
 
     def _usual_readings(self) -> list[Reading]:
-        """In order of preference. Numbers are names first in a file, and last in a program."""
-        if not self.place:
-            listed = self.order or self.ids
-            return ["classes", "columns", "names"] if listed else ["columns", "names"]
-        if self.classes == counting(len(self.classes)) and not (self.headed or self.order):
-            return ["classes", "columns"]
-        return ["names", "classes", "columns"] if self.ids else ["names", "columns", "classes"]
+        """In order of preference. Numbers are names first only in a file of numbered classes."""
+        counted: list[Reading] = ["columns", "classes"]
+        if self.ids or (self.order and not self.place):
+            counted.reverse()
+        is_numbered = not any(
+            re.search("[a-z]", name.lower()) for name in spelling.plain(self.classes)
+        )
+        return ["names", *counted] if self.place and is_numbered else [*counted, "names"]
 
     def _columns_of(self, values: list[Any], way: Reading) -> list[int | None]:
         if way == "names":
@@ -119,8 +125,7 @@ class LabelReader:
 
     def _spelt(self, values: list[Any], reading: Reading) -> Names:
         """The classes as the labels spell them if those are words, and else without a prefix."""
-        are_words = any(str(value).isalpha() or spelling.number(value) is None for value in values)
-        if reading != "names" or not are_words:
+        if reading != "names" or not _are_words(values):
             return tuple(spelling.plain(self.classes)) if self.headed else self.classes
         columns, spelt = spelling.find(values, self.classes)
         for value, at in zip(values[::-1], columns[::-1], strict=True):
@@ -143,7 +148,7 @@ class LabelReader:
             return first
         if "names" in valid and self.headed:
             rivals = [right[way] for way in valid if (valid[way] != valid["names"]).any()]
-            if self._headings_win(right["names"], rivals):
+            if self._headings_win(right["names"], rivals, come_first=first == "names"):
                 return "names"
         choices = []
         for way in different:
@@ -159,13 +164,13 @@ class LabelReader:
         )
         return first
 
-    def _headings_win(self, by_name: Bools, rivals: Sequence[Bools]) -> bool:
+    def _headings_win(self, by_name: Bools, rivals: Sequence[Bools], come_first: bool) -> bool:
         """Whether to read numbers as the names over the columns, and say nothing."""
         is_proven = all(_beats(by_name, rival) for rival in rivals)
         # Folders of images are listed as 0, 1, 10, 11, 2, and their labels are then positions.
         as_given = [self.classes[at] for at in np.argsort(self.order)] if self.order else None
         like_folders = any(spelling.in_text_order(n) for n in (as_given, self.classes) if n)
-        if not self.place:  # a program may rely on position
+        if not come_first:  # a program may rely on position
             return is_proven and not like_folders
         return is_proven or not (like_folders or any(_beats(rival, by_name) for rival in rivals))
 

@@ -76,7 +76,7 @@ def match_file(
     if labels is None:
         indices, spelt = None, spelling.plain(reader.classes) if source.headed else reader.classes
     else:
-        indices, _, spelt = reader.read(labels, labels_are)
+        indices, _, spelt = reader.read(labels, labels_are if names else "columns")
     keeps_its_names = [*map(spelling.folded, spelt)] == [*map(spelling.folded, reader.classes)]
     loaded = LoadedClasses(spelt if classes is None or keeps_its_names else reader.classes)
     loaded.headings = names or source.names
