@@ -148,11 +148,13 @@ PAIRED = {
     "fit_temperature": lambda p, y: heldout.fit_temperature(np.log(p), y),
     "fit_vector_scaling": lambda p, y: heldout.fit_vector_scaling(np.log(p), y),
     "fit_matrix_scaling": lambda p, y: heldout.fit_matrix_scaling(np.log(p), y),
-    "calibrated_nll": lambda p, y: heldout.calibrated_nll(np.log(p), y),
+    "calibrated_nll": heldout.calibrated_nll,
     "fit_dirichlet": heldout.fit_dirichlet,
     "fit_beta": heldout.fit_beta,
     "fit_conformal": lambda p, y: heldout.fit_conformal(p, y, 0.1),
-    "cheapest_threshold": lambda p, y: heldout.cheapest_threshold(pd.DataFrame(p)[1], y, 1, 2),
+    "cheapest_threshold": lambda p, y: heldout.cheapest_threshold(
+        pd.DataFrame(p)[1], y, false_alarm=1, miss=2
+    ),
     "precision_threshold": lambda p, y: heldout.precision_threshold(pd.DataFrame(p)[1], y, 0.5),
     "prediction_changes": lambda p, y: heldout.prediction_changes(p, p, y),
     "fit_tta": lambda p, y: heldout.fit_tta([np.log(p), 2 * np.log(p)], y),

@@ -268,6 +268,11 @@ def test_every_digit_is_kept_and_the_result_can_be_written_to():
     assert np.array_equal(np.array(data.classes)[data.labels], labels)
 
 
+def test_a_short_file_in_utf_8_is_not_taken_for_windows_1252():
+    content = "y_true,score €5,score £3\r\n€5,0.85,0.54\r\n£3,-0.74,0.52\r\n€5,-0.84,0.42\r\n"
+    assert load(content).classes == ("€5", "£3")
+
+
 def test_another_encoding_can_be_named():
     content = "label,猫,犬\n犬,0.25,0.75\n".encode("shift_jis")
     assert load(content, encoding="shift_jis").classes == ("猫", "犬")

@@ -34,8 +34,10 @@ def as_utf8(content: bytes, encoding: str | None) -> bytes:
     from charset_normalizer import from_bytes
 
     with contextlib.suppress(UnicodeError, LookupError):
-        # A table is not prose, so no reading is refused for looking like a mess.
-        encoding = encoding or from_bytes(content, cp_isolation=_ENCODINGS, threshold=9)[0].encoding
+        if not encoding:
+            # A table is not prose: no reading is too much of a mess, and valid UTF-8 is UTF-8.
+            found = [m.encoding for m in from_bytes(content, cp_isolation=_ENCODINGS, threshold=9)]
+            encoding = "utf_8" if "utf_8" in found else found[0]
         if encoding == "ascii" and content.isascii():
             return content
         return content.decode(encoding).lstrip("\ufeff").encode()
