@@ -3,8 +3,8 @@
     python -m experiments.recipe_honesty
 
 The world has three classes, of which the last is rare and raises the alarm. A file may keep only a
-fifth of the other rows (priors), and its rows may come in groups of unequal size that share most
-of their scores and of their luck.
+fifth of the other rows (priors), and its rows may come in groups of very unequal size that share
+most of their scores and of their luck.
 """
 
 import argparse
@@ -35,7 +35,7 @@ def draw(
     drawn = rows * 10 // 3 if thinned else rows
     groups = np.arange(drawn)
     if grouped:
-        groups = np.repeat(groups, rng.integers(2, 15, drawn))[:drawn]
+        groups = np.repeat(groups, rng.geometric(1 / 5, drawn))[:drawn]
     noise = 0.8 * rng.normal(size=(drawn, 3))[groups] + 0.6 * rng.normal(size=(drawn, 3))
     shared, own = rng.gumbel(size=(2, drawn, 3))
     luck = np.where(rng.random((drawn, 1)) < 0.8, shared[groups], own)

@@ -1,9 +1,11 @@
 import math
+import pickle
 
 import numpy as np
 import pytest
 from crepes import ConformalClassifier
 
+import heldout
 from heldout import ConformalSets, HeldOutWarning, fit_conformal
 
 every_score = pytest.mark.parametrize("score", ["lac", "aps", "raps"])
@@ -128,3 +130,69 @@ def test_bad_input():
     for option in ({"score": "hinge"}, {"rank_penalty": -1}, {"free_ranks": 1.5}):
         with pytest.raises(ValueError, match=f"^{next(iter(option))} is"):
             fit_conformal(probs, labels, 0.1, **option)
+
+
+@pytest.mark.parametrize(
+    "row", [[0.7, 0.2, 0.1], [1, 1e-40, 1e-50]], ids=["identical", "saturated"]
+)
+@pytest.mark.parametrize("batch", [1, 10])
+def test_equal_rows_served_a_few_at_a_time_keep_their_coverage(row, batch):
+    rng = np.random.default_rng(0)
+    fitted = fit_conformal([row] * 20_000, rng.choice(3, 20_000, p=row), 0.2, score="aps", rng=0)
+    sets = np.vstack([fitted([row] * batch) for _ in range(1000 // batch)])
+    assert np.mean(sets @ row) == pytest.approx(0.8, abs=0.04)
+    assert len({sets[at : at + batch].tobytes() for at in range(0, 1000, batch)}) > 1
+    assert pickle.loads(pickle.dumps(fitted)) == fitted
+
+
+@pytest.mark.parametrize("per_class", [False, True])
+@pytest.mark.parametrize("penalty", [0, 0.05])
+def test_adaptive_sets_match_their_definition_with_ties_and_in_blocks(
+    per_class, penalty, monkeypatch
+):
+    monkeypatch.setattr("heldout._core.row_blocks._BLOCK", 200)
+    rng = np.random.default_rng(0)
+    probs, labels = rng.multinomial(8, [0.2] * 5, 300) / 8, rng.integers(5, size=300)
+
+    def scores(seed):
+        ranks = np.argsort(np.argsort(-probs, axis=1, kind="stable"), axis=1)
+        likelier = (probs[:, None] * (ranks[:, None] < ranks[:, :, None])).sum(axis=2)
+        draws = np.random.default_rng(seed).random((300, 1))
+        return likelier + (1 - draws) * probs + penalty * np.maximum(0, ranks - 1)
+
+    options = {"score": "raps", "rank_penalty": penalty, "per_class": per_class, "rng": 1}
+    fitted = fit_conformal(probs, labels, 0.4, **options)
+    own = scores(1)[np.arange(300), labels][labels == 0 if per_class else slice(None)]
+    assert fitted.quantiles[0] == pytest.approx(heldout.conformal_quantile(own, 0.4))
+    assert np.array_equal(fitted(probs, rng=2), scores(2) <= fitted.quantiles)
+
+
+def test_weighted_quantiles_match_their_definition():
+    probs, labels = sample(np.random.default_rng(0), 300)
+    new, old = np.array([0.5, 0.2, 0.1, 0.1, 0.1]), np.full(5, 0.2)
+    scores, weights = 1 - probs[np.arange(300), labels], (new / old)[labels]
+    wanted = [
+        min(s for s in scores if weights[scores <= s].sum() >= 0.9 * (weights.sum() + w))
+        for w in new / old
+    ]
+    assert fit_conformal(probs, labels, 0.1, priors=new, old_priors=old).quantiles == tuple(wanted)
+    same = fit_conformal(probs[:9], labels[:9], 0.7, priors=old, old_priors=old)
+    assert same == fit_conformal(probs[:9], labels[:9], 0.7)
+
+
+def test_priors_restore_coverage_when_a_hard_class_becomes_common():
+    rng = np.random.default_rng(0)
+    p = rng.beta(1, 6, 40_000)
+    labels, priors = (rng.random(40_000) < p).astype(int), [0.3, 0.7]
+
+    def coverage(**options):
+        sets = fit_conformal(p[:5000], labels[:5000], 0.1, **options)(p[5000:])
+        return np.dot(priors, [sets[labels[5000:] == j, j].mean() for j in (0, 1)])
+
+    assert coverage() < 0.6 and coverage(priors=priors) == pytest.approx(0.9, abs=0.025)
+
+
+def test_a_class_that_was_never_seen_is_in_every_weighted_set():
+    with pytest.warns(HeldOutWarning, match=r"in every set: \[2\]"):
+        fitted = fit_conformal([[0.6, 0.3, 0.1]] * 50, [0, 1] * 25, 0.1, priors=[0.4, 0.4, 0.2])
+    assert fitted([[1, 0, 0]]).tolist() == [[True, False, True]]

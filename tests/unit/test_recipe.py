@@ -1,7 +1,6 @@
-import json
-import subprocess
-import sys
-from pathlib import Path
+import re
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -10,11 +9,9 @@ from scipy.special import softmax
 
 import heldout
 from heldout import HeldOutWarning, fit_recipe, load_recipe, save_recipe
-from heldout.book import Upload, output, show_report
+from heldout._core import progress, row_blocks
+from tests.unit.recipe_samples import NAMES, QUICK, quietly, sample
 
-FIXTURES = Path(__file__).parent.parent / "fixtures"
-NAMES = ["$x$", "<b>", "=1+1"]
-QUICK = {"kind": "logits", "methods": ["none", "temperature"]}
 FAULTS = {
     "none": lambda z: z,
     "temperature": lambda z: 3 * z,
@@ -23,15 +20,9 @@ FAULTS = {
 }
 
 
-def sample(seed, rows):
-    rng = np.random.default_rng(seed)
-    honest = 2 * rng.standard_normal((rows, 3))
-    return honest, (honest + rng.gumbel(size=honest.shape)).argmax(axis=1)
-
-
 @pytest.fixture(scope="module", params=FAULTS)
 def fitted(request):
-    logits, labels = sample(0, 6000)
+    logits, labels = sample(0, 4000)
     options = {"classes": NAMES, "positive": "<b>", "recall": 0.9}
     return request.param, *fit_recipe(
         FAULTS[request.param](logits), labels, kind="logits", **options
@@ -48,7 +39,7 @@ def test_the_simplest_method_that_mends_the_fault_is_chosen(fitted):
 
 def test_the_report_measures_the_recipe_on_test(fitted):
     fault, recipe, report = fitted
-    logits, labels = (array[report.rows["test"]] for array in sample(0, 6000))
+    logits, labels = (array[report.rows["test"]] for array in sample(0, 4000))
     probs, alarm, sets = recipe(FAULTS[fault](logits))
     wanted = {
         "NLL": heldout.nll(probs, labels),
@@ -79,6 +70,7 @@ def test_each_part_fits_only_what_it_should():
     assert other.threshold != recipe.threshold and other.conformal != recipe.conformal
 
 
+@pytest.mark.slow
 def test_promises_hold_on_average_and_intervals_hold_the_truth():
     (future, truth), found, inside = sample(999, 20_000), [], []
     for seed in range(150):
@@ -144,15 +136,15 @@ def test_too_little_data_says_how_much_is_needed(options, says, tmp_path):
 
 
 def test_the_amount_that_it_asks_for_is_enough():
-    held = [
-        len(
-            np.intersect1d(
-                heldout.split(1000, {"decide": 0.3, "rest": 0.7}, rng=s)["decide"], range(91)
-            )
-        )
-        for s in range(300)
-    ]
-    assert np.mean(np.array(held) >= 19) > 0.95
+    def fit(positives, seed):
+        logits, labels = sample(seed, 1200)
+        rows = [*np.flatnonzero(labels == 0)[:positives], *np.flatnonzero(labels)[:200]]
+        goal = {"positive": 0, "recall": 0.95, "alpha": None, "methods": ["none"], "rng": seed}
+        return quietly(fit_recipe, logits[rows], labels[rows], kind="logits", **goal)
+
+    asked = int(re.search(r"Collect about (\d+) such", fit(20, 0)[1].notes[0])[1])
+    assert sum(np.isfinite(fit(asked, seed)[0].threshold) for seed in range(20)) >= 18
+    assert sum(np.isfinite(fit(asked // 2, seed)[0].threshold) for seed in range(6)) <= 2
 
 
 def test_doubtful_data_is_called_out():
@@ -167,6 +159,64 @@ def test_doubtful_data_is_called_out():
     assert list(report.trials) == ["none", "temperature"] and "75 rows" in report.notes[0]
 
 
+@pytest.mark.parametrize("bias", [0, -6], ids=["balanced", "a rare class"])
+def test_shuffled_labels_are_nearly_always_noticed(bias):
+    def doubted(logits, labels):
+        report = quietly(fit_recipe, logits, labels, kind="logits", methods="none", alpha=None)[1]
+        assert not any("permuted" in note for note in report.notes)
+        return any("no better than chance" in note for note in report.warnings)
+
+    logits, labels = sample(0, 600, bias=[0, bias])
+    rng = np.random.default_rng(0)
+    assert not doubted(logits, labels) and not doubted(logits - [0, 20], labels)
+    assert sum(doubted(logits, rng.permutation(labels)) for _ in range(25)) >= 23
+
+
+def test_columns_in_text_order_look_permuted():
+    logits, labels = sample(0, 1200, bias=[0] * 12, spread=6)
+    with pytest.warns(HeldOutWarning, match="columns look permuted.*first_label=0"):
+        fit_recipe(logits[:, sorted(range(12), key=str)], labels, **QUICK)
+
+
+def test_a_model_that_favours_one_class_does_not_look_permuted():
+    logits, labels = sample(0, 1200)
+    assert not fit_recipe(np.add(logits, [6, 0, 0]), labels, **QUICK)[1].warnings
+
+
+def test_fits_on_several_threads_keep_their_own_notes():
+    def notes(seed):
+        logits, labels = sample(seed, 120)
+        goal = {"positive": seed % 3, "recall": 0.99} if seed % 2 else {}
+        return fit_recipe(logits, labels, **goal, **QUICK)[1].notes
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        in_turn, warned = list(map(notes, range(16))), len(caught)
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(notes, range(16))) == in_turn
+        heldout.conformal_quantile([1, 2], 0.1)
+    assert warned >= 8 and len(caught) == 2 * warned + 1
+
+
+def test_progress_reaches_a_listener():
+    heard = []
+    with progress.reporting_to(lambda *step: heard.append(step)):
+        fit_recipe(*sample(0, 300), **QUICK)
+    outer = [step[1:] for step in heard if step[0] == "Fitting the recipe"]
+    assert outer == [(done, 5) for done in range(6)] and ("Trying methods", 10, 10) in heard
+
+
+def test_blocks_of_rows_change_no_result_and_no_message(monkeypatch):
+    logits, labels = sample(0, 600)
+    probs, goal = softmax(logits, axis=1), {"kind": "probs", "methods": "temperature"}
+    whole = fit_recipe(probs, labels, **goal)[1]
+    monkeypatch.setattr(row_blocks, "_BLOCK", 100)
+    assert str(fit_recipe(probs, labels, **goal)[1]) == str(whole)
+    probs[567, 0] = 7
+    with pytest.raises(ValueError, match="row 567"):
+        fit_recipe(probs, labels, **goal)
+
+
 @pytest.mark.parametrize(
     ("rows", "options", "says"),
     [
@@ -175,6 +225,10 @@ def test_doubtful_data_is_called_out():
         (99, {"kind": "probs"}, "If these are logits"),
         (99, {"recall": 0.9}, "pass positive"),
         (99, {"positive": 0, "recall": 0.9, "false_alarm": 1, "miss": 2}, "either recall"),
+        (99, {"positive": 0, "recall": 0.9, "precision": 0.9}, "only one of those"),
+        (99, {"precision": 0.9}, "pass positive"),
+        (99, {"confidence": 0.9}, "confidence belongs to"),
+        (99, {"max_error": 5}, "max_error is 5"),
         (99, {"positive": "cat", "recall": 0.9}, "positive is 'cat'"),
         (99, {"positive": 1, "recall": 0.9, "classes": [1, 2, 3]}, "name or a column"),
         (99, {"classes": ["a", "b"]}, "3 different names"),
@@ -197,101 +251,7 @@ def test_new_scores_must_have_the_same_columns(fitted):
     assert np.array_equal(recipe(reversed_frame).probs, recipe([[3, 2, 1]]).probs)
 
 
-def test_a_saved_recipe_decides_exactly_as_before(fitted, tmp_path):
-    _, recipe, _ = fitted
-    path, new = tmp_path / "recipe.json", sample(8, 500)[0]
-    save_recipe(recipe, path)
-    # Other tools indent differently, reorder keys, and write 1.0 as 1.
-    rewritten = json.dumps(json.loads(path.read_text()), indent=4, sort_keys=True)
-    for text in (path.read_text(), rewritten.replace("1.0\n", "1\n").replace("\n", "\r\n")):
-        path.write_text(text, encoding="utf-8-sig", newline="")
-        loaded = load_recipe(path)
-        assert loaded.classes == tuple(NAMES)
-        assert all(map(np.array_equal, loaded(new), recipe(new)))
-
-
-@pytest.mark.parametrize("method", ["temperature", "vector", "dirichlet"])
-def test_version_1_files_still_open_and_mean_what_the_format_says(method):
-    path, logits = FIXTURES / f"recipe-v1-{method}.json", sample(9, 200)[0]
-    saved = json.loads(path.read_text())
-    fit = saved["calibration"]
-    if method == "temperature":
-        scores = logits / fit["temperature"]
-    elif method == "vector":
-        scores = logits * fit["weights"] + fit["bias"]
-    else:
-        scores = np.log(softmax(logits, axis=1)) @ np.transpose(fit["weights"]) + fit["bias"]
-    probs, alarm, sets = load_recipe(path)(logits)
-    assert saved["version"] == 1 and np.allclose(probs, softmax(scores, axis=1))
-    assert np.array_equal(alarm, probs[:, saved["alarm"]["column"]] >= saved["alarm"]["threshold"])
-    assert np.array_equal(sets, 1 - probs <= saved["sets"]["quantiles"])
-
-
-@pytest.mark.parametrize(
-    ("spoil", "says"),
-    [
-        (lambda text: text[:-20], "damaged"),
-        (lambda text: "", "damaged"),
-        (lambda text: "[" * 100_000, "damaged"),
-        (lambda text: "[1, 2]", "not a recipe"),
-        (lambda text: text.replace('"threshold": 0.', '"threshold": 0.9'), "checksum"),
-        (lambda text: text.replace('"kind": "logits",', ""), "checksum"),
-        (lambda text: text.replace('"version": 1', '"version": 3'), "version 3.*Upgrade"),
-    ],
-)
-def test_a_spoilt_file_is_refused(spoil, says, tmp_path):
-    path = tmp_path / "recipe.json"
-    path.write_text(spoil((FIXTURES / "recipe-v1-vector.json").read_text()))
-    with pytest.raises(ValueError, match=says):
-        load_recipe(path)
-
-
-def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch):
-    def full_disk(descriptor):
-        raise OSError("No space left")
-
-    path = tmp_path / "recipe.json"
-    path.write_text("old")
-    monkeypatch.setattr("os.fsync", full_disk)
-    with pytest.raises(OSError, match="No space"):
-        save_recipe(load_recipe(FIXTURES / "recipe-v1-vector.json"), path)
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
-
-
-def test_loading_and_applying_need_only_numpy_and_scipy():
-    script = (
-        "import sys; heavy = ['torch', 'sklearn', 'matplotlib', 'pandas', 'tqdm'];"
-        "sys.modules.update(dict.fromkeys(heavy));"
-        "import heldout; print(heldout.load_recipe(sys.argv[1])([[1, 2, 3]]).probs.shape)"
-    )
-    command = [sys.executable, "-c", script, FIXTURES / "recipe-v1-dirichlet.json"]
-    assert subprocess.check_output(command, text=True).strip() == "(1, 3)"
-
-
-def test_the_report_shows_class_names_as_text(fitted, monkeypatch):
-    shown = []
-    monkeypatch.setattr(output, "display", lambda bundle, raw: shown.append(bundle["text/html"]))
-    show_report(fitted[2])
-    assert "P(&lt;b&gt;)" in shown[0] and fitted[2]._repr_html_() in shown[0]
-    assert "P(<b>)" in str(fitted[2])
-
-
-def test_an_uploaded_file_can_be_loaded(monkeypatch):
-    monkeypatch.setattr(output, "display", lambda bundle, raw: None)
-    upload = Upload()
-    assert upload.file() is None
-    content = memoryview(b"label,a,b\nb,1.5,2.5\n")
-    sent = {
-        "name": "mine.csv",
-        "type": "text/csv",
-        "size": 20,
-        "last_modified": 0,
-        "content": content,
-    }
-    upload._button.set_state({"value": [sent]})
-    assert heldout.load_predictions(upload.file()).classes == ("a", "b")
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "options", "needs_a_bias"),
     [

@@ -18,6 +18,10 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     target = Path(path).expanduser().resolve()  # a link keeps pointing at the file
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot save {path}: there is no folder {target.parent}.")
+    if os.fspath(path).endswith(("/", os.sep)):
+        raise IsADirectoryError(f"Cannot save {path}: it names a folder. Add a file name.")
+    if not os.access(target.parent, os.W_OK):
+        raise PermissionError(f"Cannot save {path}: the folder {target.parent} is read-only.")
     old = target.stat() if target.exists() else None
     if old:
         _refuse_to_replace(target, old)

@@ -83,15 +83,17 @@ def precision_threshold(
     return threshold
 
 
-def certified_threshold(scores: Floats, hits: Bools, level: Fraction, confidence: float) -> float:
+def certified_threshold(
+    scores: Floats, hits: Bools, level: Fraction, confidence: float, groups: Ints | None = None
+) -> float:
     """`precision_threshold` for arrays that are already checked, with no warning."""
-    starts = _starting_ranks(len(scores), level, confidence)
+    thresholds, passed, misses = _candidates(scores, hits, groups)
+    starts = _starting_ranks(passed.max(), level, confidence)
     if not len(starts):
         return math.inf
-    thresholds, passed, misses = _candidates(scores, hits)
     p_values = bdtr(misses, passed, float(1 - level))
     share = (1 - confidence) / len(starts)
-    firsts = np.searchsorted(passed, starts)
+    firsts = np.searchsorted(np.maximum.accumulate(passed), starts)
     best, budget = math.inf, 0.0
     for first, end in zip(firsts, [*firsts[1:], len(passed)], strict=True):
         budget += share
@@ -104,11 +106,13 @@ def certified_threshold(scores: Floats, hits: Bools, level: Fraction, confidence
     return best
 
 
-def rows_needed(scores: Floats, hits: Bools, level: Fraction, confidence: float) -> int | None:
+def rows_needed(
+    scores: Floats, hits: Bools, level: Fraction, confidence: float, groups: Ints | None = None
+) -> int | None:
     """About how many rows like these would certify a threshold. None if none looks promising."""
     if not hits.any():
         return None
-    _, passed, misses = _candidates(scores, hits)
+    _, passed, misses = _candidates(scores, hits, groups)
     allowed = float(1 - level)
     # The best of many thresholds flatters, so each is charged half a miss, unless there is none.
     rates = (misses + 0.5) / (passed + 0.5) if misses[-1] else np.zeros(len(passed))
@@ -116,7 +120,7 @@ def rows_needed(scores: Floats, hits: Bools, level: Fraction, confidence: float)
     if rates[best] >= allowed:
         return None
     if not misses[-1]:
-        return confident_minimum(level, confidence)
+        return math.ceil(confident_minimum(level, confidence) * len(scores) / passed.max())
     for growth in 1.25 ** np.arange(1, 32):
         rows, above = math.ceil(growth * len(scores)), math.ceil(growth * passed[best])
         starts = len(_starting_ranks(rows, level, confidence))
@@ -126,12 +130,23 @@ def rows_needed(scores: Floats, hits: Bools, level: Fraction, confidence: float)
     return None
 
 
-def _candidates(scores: Floats, hits: Bools) -> tuple[Floats, Ints, Ints]:
-    """Each distinct score from the top down, with the rows and the misses that it passes."""
+def _candidates(scores: Floats, hits: Bools, groups: Ints | None) -> tuple[Floats, Ints, Ints]:
+    """Each distinct score from the top down, with the rows and the misses that it passes.
+
+    With groups, both are scaled down to Kish's effective number of groups among those rows.
+    """
     order = np.argsort(-scores)
     ranked = scores[order]
     last_of_tie = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
-    return ranked[last_of_tie], last_of_tie + 1, np.cumsum(~hits[order])[last_of_tie]
+    passed, misses = last_of_tie + 1, np.cumsum(~hits[order])[last_of_tie]
+    if groups is not None:
+        by_group = np.argsort(groups[order], kind="stable")
+        sorted_groups, earlier = groups[order][by_group], np.empty(len(order))
+        earlier[by_group] = np.arange(len(order)) - np.searchsorted(sorted_groups, sorted_groups)
+        worth = passed / np.cumsum(2 * earlier + 1)[last_of_tie]  # over the sum of squared sizes
+        passed = np.floor(passed * worth + 1e-9).astype(np.intp)
+        misses = np.minimum(np.ceil(misses * worth - 1e-9).astype(np.intp), passed)
+    return ranked[last_of_tie], passed, misses
 
 
 def _starting_ranks(rows: int, level: Fraction, confidence: float) -> Ints:

@@ -34,7 +34,7 @@ def advice(
     if data.groups is not None:
         notes.append(
             "Rows of one group resemble each other, so the intervals, and any promise with a "
-            "confidence, count groups. A promise on average uses every row, and is approximate."
+            "confidence, count groups. The guarantees are then approximate, and are for new groups."
         )
     return notes
 

@@ -77,21 +77,24 @@ class _DecidePart:
 
     def fit_recall(self, recall: Fraction) -> float:
         positive, confidence = self.goals.positive, self.goals.recall_confidence
-        rows = np.flatnonzero(self.labels == positive)
-        promise = Promise("recall", float(recall), confidence)
+        scores = np.sort(self.suspicion.exact[self.labels == positive])
+        promise, rows = Promise("recall", float(recall), confidence), len(scores)
         if confidence is None:
-            rank = plus_one_rank(len(rows), recall)
-            evidence = _rank_evidence(self.sample, recall, positive)
+            rank, evidence = (
+                plus_one_rank(rows, recall),
+                _rank_evidence(self.sample, recall, positive),
+            )
         else:
-            rows = rows[self.sample.take(rows).independent_rows(self.rng)]
-            rank = confident_rank(len(rows), recall, confidence)
-            evidence = rank, len(rows)
-        if rank > len(rows):
+            rows = _independent_rows(self.sample, positive)
+            rank = confident_rank(rows, recall, confidence)
+            evidence = rank, rows
+        if rank > rows:
             self.promises.append(promise)
-            warn(_shortages.of_recall(promise, self.data, positive, len(rows), self.share_of_file))
+            warn(_shortages.of_recall(promise, self.data, positive, rows, self.share_of_file))
             return -math.inf
         self.promises.append(promise._replace(kept=evidence[0], rows=evidence[1]))
-        return clear_of_ties(float(np.sort(self.suspicion.exact[rows])[-rank]), self.suspicion)
+        misses = (rows - rank) * len(scores) // rows  # the same share, if groups count for fewer
+        return clear_of_ties(float(scores[misses]), self.suspicion)
 
     def fit_precision(self, precision: Fraction) -> float:
         promise = Promise("precision", float(precision), self.goals.confidence)
@@ -103,24 +106,23 @@ class _DecidePart:
         return self._certify(promise, 1 - max_error, self.top, self.sample.tally(self.right))
 
     def _certify(self, promise: Promise, level: Fraction, scores: Served, tally: Tally) -> float:
-        """Learn-then-Test needs independent rows that weigh the same, so they are thinned.
+        """Learn-then-Test needs rows that weigh the same, so they are thinned.
 
         Hits and misses are thinned apart. What is left of their difference in weight moves the
         target's odds, so a binary file that was down-sampled loses no row.
         """
         hit_weight, miss_weight = tally.heaviest
         relative = self.sample.weights / np.where(tally.events, hit_weight, miss_weight)
-        rows = np.arange(self.sample.rows)
-        if self.sample.groups is not None:  # a group gives one row, so let it be one that matters
-            rows = _contenders(scores.exact, self.sample.weights, level)
-        rows = rows[self.sample.take(rows).independent_rows(self.rng, relative[rows])]
+        rows = replace(self.sample, groups=None).independent_rows(self.rng, relative)
+        groups = None if self.sample.groups is None else self.sample.groups[rows]
         odds = level / (1 - level) * Fraction(miss_weight / hit_weight)
-        problem = coarse(scores.exact[rows]), tally.events[rows], odds / (1 + odds)
-        threshold = certified_threshold(*problem, self.goals.confidence)
+        level, confidence = odds / (1 + odds), self.goals.confidence
+        problem = coarse(scores.exact[rows]), tally.events[rows], level, confidence, groups
+        threshold = certified_threshold(*problem)
         if threshold == math.inf:
-            needed = rows_needed(*problem, self.goals.confidence)
+            needed = rows_needed(*problem)
             growth = None if needed is None else needed / len(rows)
-            warn(_shortages.of_certainty(promise, problem[2], self.data, growth))
+            warn(_shortages.of_certainty(promise, level, self.data, growth))
         else:
             threshold = clear_of_ties(threshold, scores)
             kept, passed = self.sample.effective_counts(
@@ -148,17 +150,6 @@ class _DecidePart:
         return ConformalSets(tuple(cleared[quantile] for quantile in fitted))
 
 
-def _contenders(probs: Floats, weights: Floats, level: Fraction) -> Ints:
-    """The top rows, down to where they are expected to miss three times as often as allowed.
-
-    The labels play no part, except through the priors' weights, so the test stays valid.
-    """
-    order = np.argsort(-probs)
-    expected = np.cumsum((weights * probs)[order]) / np.cumsum(weights[order])
-    plausible = np.count_nonzero(1 - expected <= min(3 * float(1 - level), 1 - float(level) / 2))
-    return np.flatnonzero(probs >= probs[order[plausible - 1]]) if plausible else order
-
-
 def _clear_quantile(quantile: float, served: Served) -> float:
     if quantile == math.inf:
         return quantile
@@ -168,7 +159,12 @@ def _clear_quantile(quantile: float, served: Served) -> float:
 
 def _rank_evidence(sample: Sample, level: Fraction, column: int | None) -> tuple[int, int]:
     """The rank behind a promise on average, and the independent rows that it is a rank among."""
+    rows = max(1, _independent_rows(sample, column))
+    return min(plus_one_rank(rows, level), rows), rows
+
+
+def _independent_rows(sample: Sample, column: int | None) -> int:
+    """What the rows of one class, or all the rows, are worth."""
     everyone = np.ones(sample.rows, bool)
     tally = sample.tally(everyone) if column is None else class_tally(sample, column, everyone)
-    rows = max(1, int(sample.effective_counts(tally)[1] + 1e-6))
-    return min(plus_one_rank(rows, level), rows), rows
+    return int(sample.effective_counts(tally)[1] + 1e-6)

@@ -54,7 +54,7 @@ def of_recall(promise: Promise, data: Data, positive: int | None, have: int, sha
     if promise.confidence is not None:
         needed = confident_minimum(recall, promise.confidence)
         if data.groups is not None:
-            examples = "independent examples (one a group at most)"
+            examples = "independent examples (a group counts as one at most)"
             share = have / in_all if have else share
     return (
         f"Too little data for {aim(promise)}: it needs {needed} {examples} of "

@@ -151,7 +151,7 @@ def watched(recipe: Recipe) -> list[str]:
         "answered": recipe.answer_threshold,
     }
     markers = recipe.baseline.markers if recipe.baseline else {}
-    return [name for name in markers if parts.get(name, name) is not None]
+    return [name for name in _SUBJECTS if name in markers and parts.get(name, name) is not None]
 
 
 def check_drift(

@@ -117,9 +117,14 @@ class Sample:
         return max(1.0, float(ratio)) * (_student_quantile(groups - 1) / NORMAL_QUANTILE) ** 2
 
     def effective_counts(self, tally: Tally) -> tuple[float, float]:
-        """The events and the rows, as a number of independent rows that they are surely worth."""
+        """The events and the rows, as the number of independent rows that they are worth.
+
+        A row counts by its weight against the heaviest. Groups count as if the rows of each were
+        copies of one, which with unequal sizes is Kish's effective number of groups.
+        """
         weights = self.weights * tally.among
-        unit = max(*tally.heaviest, float(self.totals(weights).max()))
+        totals = self.totals(weights)
+        unit = max(*tally.heaviest, float(np.sum(totals**2) / max(totals.sum(), 1e-300)))
         return float(weights[tally.events].sum() / unit), float(weights.sum() / unit)
 
     def independent_rows(self, rng: np.random.Generator, weights: Floats | None = None) -> Ints:

@@ -1,0 +1,134 @@
+import subprocess
+import sys
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+from scipy.stats import binomtest, sem
+
+import heldout
+from experiments.recipe_honesty import ece_interval
+from heldout import evaluate_recipe, fit_recipe
+from heldout.book import output, show_report
+from heldout.recipe.estimates import Sample
+from heldout.recipe.report import measure_decisions, measure_probs
+from tests.unit.recipe_samples import QUICK, quietly, sample
+
+AWKWARD = ["$x$ & é", "</style><script>alert(1)</script>", '"=1+1']
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], set(), ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes |= {name for name, _ in attributes}
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.mark.parametrize("hits", [0, 1, 17, 40])
+def test_plain_shares_get_clopper_and_pearsons_interval(hits):
+    rows = Sample(40)
+    wanted = binomtest(hits, 40).proportion_ci()
+    assert rows.share(rows.tally(np.arange(40) < hits)) == pytest.approx((hits / 40, *wanted))
+
+
+def test_a_mean_gets_students_interval_and_never_one_of_no_width():
+    values = np.linspace(4, 6, 11)
+    assert Sample(11).mean(values).high == pytest.approx(5 + 2.22814 * sem(values))
+    assert Sample(100).mean(np.zeros(100), step=9) == pytest.approx((0, 0, 0.332), abs=1e-3)
+
+
+@pytest.mark.parametrize("temperature", [1, 0.8, 0.4])
+def test_the_interval_on_ece_holds_the_truth_and_says_something(temperature):
+    truth, held, width, above_zero = ece_interval(temperature, 1500, 40)
+    assert held >= 0.92 and width < 0.05
+    assert above_zero <= 0.08 if truth < 1e-9 else above_zero > 0.9 or truth < 0.04
+
+
+def test_the_noise_floor_agrees_with_redrawing_every_label():
+    logits, labels = sample(0, 1500)
+    probs, rng = softmax(logits, axis=1), np.random.default_rng(0)
+    test, measures = (
+        heldout.calibration_test(probs, labels, rng=0),
+        measure_probs(probs, labels, rng),
+    )
+    wanted = np.percentile(test.redrawn_errors, [50, 2.5, 97.5])
+    assert measures["ECE if calibrated"] == pytest.approx(wanted, rel=0.08)
+    assert measures["ECE"].value == pytest.approx(test.error)
+    decisions = heldout.Decisions(probs, probs[:, 0] > 0.5, None)
+    others = measure_decisions(probs, decisions, labels, 0, None, rng)
+    assert "recall" in others and not others.keys() & measures.keys()
+
+
+def test_a_tilt_that_the_top_class_hides_is_noted_with_what_to_try():
+    logits, labels = sample(0, 4000)
+    goal = {"positive": 0, "recall": 0.8, **QUICK}
+    _, report = fit_recipe(np.add(logits, [1, 0, -0.5]), labels, **goal)
+    p = {name: test.p_value for name, test in report.calibration.items()}
+    assert p["top class"] > 0.05 and max(p["every class"], p["alarm's class"]) < 0.01
+    assert any("Miscalibration remains" in note and "Dirichlet" in note for note in report.notes)
+    assert "Not fully" in report.to_html()
+    assert "Miscalibration" not in str(fit_recipe(logits, labels, **goal)[1])
+
+
+@pytest.mark.parametrize("bias", [-6, -9])
+def test_a_rare_class_that_the_sets_miss_is_named(bias):
+    logits, labels = sample(0, 8000, bias=[0, bias])
+    _, report = fit_recipe(logits, labels, classes=["ok", "fraud"], **QUICK)
+    assert report.after["coverage"].value > 0.87 and report.worst_class == "fraud"
+    assert report.after["worst class coverage"].value < 0.1
+    assert any("'fraud'" in note and "per_class=True" in note for note in report.notes)
+    _, mended = quietly(fit_recipe, logits, labels, per_class=True, **QUICK)
+    assert mended.after["worst class coverage"].high > 0.88
+
+
+@pytest.mark.parametrize("positive", range(3))
+def test_pages_stand_alone_and_keep_names_as_text(positive, monkeypatch):
+    logits, labels = sample(0, 600)
+    name, goal = AWKWARD[positive], {"recall": 0.8, "per_class": True, "max_error": 0.3}
+    recipe, report = fit_recipe(
+        logits, labels, classes=AWKWARD, positive=name, source=name, **goal, **QUICK
+    )
+    by, shown = np.array(AWKWARD)[np.arange(600) % 3], []
+    monkeypatch.setattr(output, "display", lambda bundle, raw: shown.append(bundle))
+    for result in (
+        report,
+        evaluate_recipe(recipe, -logits, labels, by=by, source=name),
+        evaluate_recipe(recipe, logits / 3, by=by, source=name),
+    ):
+        html, page = result.to_html(), Page(result.to_html())
+        assert (
+            html.isascii() and f"Source: {name}" in page.text and f"Source: {name}" in str(result)
+        )
+        assert not {"script", "link", "img"} & set(page.tags) and "url(" not in html
+        assert not {"src", "href"} & page.attributes and page.tags.count("style") == 2
+        show_report(result)
+        assert result._repr_html_() in shown[-1]["text/html"]
+        assert Page(result._repr_html_()).text.strip() in page.text
+    text = Page(report.to_html()).text
+    assert f"The alarm catches 80% of the “{name}” cases" in text
+    assert f"{report.after['precision'].value:.1%}" in text and all(n in text for n in report.notes)
+
+
+def test_warnings_stand_above_the_promises():
+    logits, labels = sample(0, 300)
+    text = Page(quietly(fit_recipe, logits, (labels + 1) % 3, **QUICK)[1].to_html()).text
+    assert text.index("look permuted") < text.index("The promises")
+
+
+@pytest.mark.slow
+def test_the_page_needs_only_numpy_and_scipy():
+    script = (
+        "import sys; sys.modules.update(dict.fromkeys(['matplotlib', 'IPython', 'pandas']));"
+        "import heldout; from heldout.data import EXAMPLE_PREDICTIONS as path;"
+        "p = heldout.load_predictions(path);"
+        "print(heldout.fit_recipe(p.scores, p.labels, kind=p.kind, methods='none')[1].to_html())"
+    )
+    assert "<svg" in subprocess.check_output([sys.executable, "-c", script], text=True)
