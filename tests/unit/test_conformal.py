@@ -138,7 +138,7 @@ def test_bad_input():
 @pytest.mark.parametrize("batch", [1, 10])
 def test_equal_rows_served_a_few_at_a_time_keep_their_coverage(row, batch):
     rng = np.random.default_rng(0)
-    fitted = fit_conformal([row] * 20_000, rng.choice(3, 20_000, p=row), 0.2, score="aps", rng=0)
+    fitted = fit_conformal([row] * 20_000, rng.choice(3, 20_000, p=row), 0.2, score="aps", rng=1)
     sets = np.vstack([fitted([row] * batch) for _ in range(1000 // batch)])
     assert np.mean(sets @ row) == pytest.approx(0.8, abs=0.04)
     assert len({sets[at : at + batch].tobytes() for at in range(0, 1000, batch)}) > 1
