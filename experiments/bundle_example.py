@@ -16,7 +16,8 @@ def main() -> None:
     writer.writerow(["label", *FASHION_CLASSES])
     for label, row in zip(labels, logits, strict=True):
         writer.writerow([FASHION_CLASSES[label], *(f"{logit:.2f}" for logit in row)])
-    atomic_write(EXAMPLE_PREDICTIONS, text.getvalue().encode())
+    with atomic_write(EXAMPLE_PREDICTIONS) as file:
+        file.write(text.getvalue().encode())
 
 
 if __name__ == "__main__":
