@@ -1,0 +1,167 @@
+"""The final project's marker: sound solutions pass and shortcuts fail, whatever the railways."""
+
+import re
+
+import pytest
+
+from heldout.book.checks import _railways
+from heldout.book.exercises import mark
+from tests.exercises.test_exercises import EXERCISES
+
+pytestmark = pytest.mark.slow
+
+STAGES = {each.name: each for each in EXERCISES if each.chapter == "14_project"}
+#: Each stage's printed solutions: with the package first, and in NumPy alone last.
+PRINTED = {
+    name: re.findall(r"```python\n(.*?)```", stage.help, re.DOTALL)
+    for name, stage in STAGES.items()
+}
+PACKAGE, NUMPY = ({name: ways[i] for name, ways in PRINTED.items()} for i in (0, -1))
+#: The first hidden railway: the reader's, and others that share no railway with it.
+FIRSTS = [_railways.FIRST, *range(2000, 7000, 1000)]
+
+EVERY_ROW = "np.arange(len(file.labels))"
+UNSEEN = "np.flatnonzero(~np.isin(file.wheel, file.trained_on))"
+FEW_DECIDE = 'unseen[rows[:60] if name == "decide" else rows]'
+FEW_TEST = FEW_DECIDE.replace("decide", "test")
+KEPT = "first[~np.isin(wheels, file.trained_on)]"
+VECTOR = "heldout.fit_vector_scaling(logits, labels)(scores)"
+COOLED = "heldout.calibrate(scores, heldout.fit_temperature(logits, labels))"
+RAW = "heldout.calibrate(scores, 1)"
+ADJUSTED = "heldout.adjust_priors(probs, old=mix, new=file.fleet)"
+SAFE = 'heldout.recall_threshold(suspicion[cracked[first]], 0.9, rule="confident")'
+BY_WHEEL = 'file.wheel[rows["test"]]'
+MIDDLE = "np.quantile(precisions, [0.025, 0.975])"
+BEST_RECORDINGS = "[suspicion[file.wheel == w].max() for w in file.wheel[cracked[first]]]"
+
+OTHER_SOUND_WAYS = {
+    "a larger calib": ("deal_rows", {'0.4, "decide": 0.3': '0.5, "decide": 0.2'}),
+    "Dirichlet calibration": (
+        "service_probs",
+        {VECTOR: f"heldout.fit_dirichlet(heldout.calibrate(logits, 1), labels)({RAW})"},
+    ),
+    "priors found by EM": (
+        "service_probs",
+        {"file.fleet": "heldout.estimate_priors(probs[:3000], old=mix)"},
+    ),
+    "a threshold from every unseen wheel": ("crack_threshold", {'rows["decide"]': UNSEEN}),
+}
+
+#: The stage, the edits to its first solution, and what the verdict must say.
+SHORTCUTS = {
+    "leaked rows kept": ("deal_rows", {UNSEEN: EVERY_ROW}, "trained on some"),
+    "rows dealt singly": ("deal_rows", {", groups=file.wheel[unseen]": ""}, "whole wheels"),
+    "rows numbered afresh": ("deal_rows", {"unseen[rows]": "rows"}, "chapter 1"),
+    "a tiny decide": ("deal_rows", {"unseen[rows]": FEW_DECIDE}, "at least 29"),
+    "a tiny test": ("deal_rows", {"unseen[rows]": FEW_TEST}, "test has"),
+    "rows wasted": ("deal_rows", {"unseen[rows]": "unseen[rows[:300]]"}, "fit to use"),
+    "no calibration": ("service_probs", {ADJUSTED: RAW}, "uncalibrated"),
+    "priors alone": ("service_probs", {VECTOR: RAW}, "Calibrate before"),
+    "a temperature alone": ("service_probs", {ADJUSTED: COOLED}, "bias between classes"),
+    "a temperature and priors": ("service_probs", {VECTOR: COOLED}, "bias between classes"),
+    "the file's priors": ("service_probs", {ADJUSTED: "probs"}, "not the fleet's"),
+    "priors upside down": (
+        "service_probs",
+        {"old=mix, new=file.fleet": "new=mix, old=file.fleet"},
+        "upside down",
+    ),
+    "old priors kept": ("service_probs", {"old=mix": "old=[0.25] * 4"}, "dividing out"),
+    "the base rates": ("service_probs", {ADJUSTED: "0 * probs + file.fleet"}, "of no use"),
+    "fitted on leaked rows": ("service_probs", {'rows["calib"]': EVERY_ROW}, "trained on some"),
+    "alarm on everything": ("crack_threshold", {SAFE: "0"}, "Alarming on everything"),
+    "alarm on nothing": ("crack_threshold", {SAFE: "np.inf"}, "far too strict"),
+    "a threshold of a half": ("crack_threshold", {SAFE: "0.5"}, "far too strict"),
+    "the lowest score": ("crack_threshold", {SAFE: "suspicion[cracked].min()"}, "more than was"),
+    "on average": ("crack_threshold", {'"confident"': '"plus-one"'}, "on average"),
+    "rows counted": ("crack_threshold", {"cracked[first]": "cracked"}, "count wheels"),
+    "each wheel's best recording": (
+        "crack_threshold",
+        {"suspicion[cracked[first]]": BEST_RECORDINGS},
+        "count wheels",
+    ),
+    "set on leaked rows": ("crack_threshold", {'rows["decide"]': EVERY_ROW}, "trained on some"),
+    "the file's precision": (
+        "forecast_precision",
+        {"file.fleet * rates": "np.bincount(labels) * rates"},
+        "depends on the mix",
+    ),
+    "rows resampled": ("forecast_precision", {BY_WHEEL: 'rows["test"]'}, "resample whole wheels"),
+    "anything may happen": ("forecast_precision", {MIDDLE: "(0, 1)"}, "nobody can plan"),
+    "measured on leaked rows": ("forecast_precision", {'rows["test"]': EVERY_ROW}, "trained on"),
+    "a recipe on every wheel": ("whole_job", {KEPT: "first"}, "trained on"),
+    "a recipe on every recording": ("whole_job", {KEPT: UNSEEN}, "on groups"),
+    "a recipe without priors": ("whole_job", {"priors=file.fleet,": ""}, "not the fleet's"),
+    "a recipe without confidence": ("whole_job", {"confidence=0.95,": ""}, "19 in 20"),
+    "a recipe that always alarms": (
+        "whole_job",
+        {"probs, alarm, (": "probs, alarm | True, ("},
+        "Alarming on everything",
+    ),
+}
+
+
+def edited(name, edits):
+    source = PACKAGE[name]
+    for old, new in edits.items():
+        assert old in source
+        source = source.replace(old, new)
+    return source
+
+
+@pytest.fixture
+def verdicts(monkeypatch):
+    def on_each_set_of_railways(name, source, firsts):
+        namespace, found = {}, []
+        exec(f"{STAGES[name].imports}\n{source}", namespace)
+        for first in firsts:
+            monkeypatch.setattr(_railways, "FIRST", first)
+            found.append(mark(namespace[name]))
+        return found
+
+    return on_each_set_of_railways
+
+
+def passed(found):
+    return [verdict.outcome == "right" for verdict in found]
+
+
+@pytest.mark.parametrize(
+    ("name", "way"), [(name, way) for name in STAGES for way in range(len(PRINTED[name]))]
+)
+def test_the_printed_solutions_pass(verdicts, name, way):
+    found = verdicts(name, "\n".join([*NUMPY.values(), PRINTED[name][way]]), FIRSTS)
+    assert all(passed(found)), found
+
+
+def test_the_numpy_solutions_do_without_the_package():
+    assert "heldout" not in "".join(NUMPY.values())
+
+
+@pytest.mark.parametrize("way", OTHER_SOUND_WAYS)
+def test_other_sound_ways_pass(verdicts, way):
+    name, edits = OTHER_SOUND_WAYS[way]
+    found = verdicts(name, edited(name, edits), FIRSTS[:2])
+    assert all(passed(found)), found
+
+
+@pytest.mark.parametrize("shortcut", SHORTCUTS)
+def test_a_shortcut_fails_and_is_named(verdicts, shortcut):
+    name, edits, says = SHORTCUTS[shortcut]
+    for verdict in verdicts(name, edited(name, edits), FIRSTS[:2]):
+        assert verdict.outcome == "wrong" and says in verdict.message, verdict
+        assert re.search(r"[Rr]eread chapters? \d", verdict.message)
+
+
+def test_the_whole_job_fails_when_only_its_threshold_counts_rows(verdicts):
+    source = "\n".join(NUMPY.values())
+    by_wheel = "np.unique(file.wheel[cracked], return_index=True)"
+    assert by_wheel in source
+    careless = source.replace(by_wheel, "0, np.arange(len(cracked))")
+    for verdict in verdicts("whole_job", careless, FIRSTS[:2]):
+        assert verdict.outcome == "wrong" and "on groups" in verdict.message, verdict
+
+
+def test_an_answer_is_heard_only_once(verdicts, capsys):
+    source = edited("deal_rows", {"    shares =": "    print('looking')\n    shares ="})
+    assert passed(verdicts("deal_rows", source, FIRSTS[:1])) == [True]
+    assert capsys.readouterr().out == "looking\n"
