@@ -24,6 +24,7 @@ parts:
     numbered: 1
     chapters:
       - file: chapters/11_your_model
+      - file: chapters/14_project
   - caption: Look it up
     chapters:
       - file: chapters/which_method

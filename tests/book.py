@@ -32,13 +32,14 @@ def tags(cell):
     return set(cell.metadata.get("tags", []))
 
 
-def build_site(folder):
+def build_site(folder, output=None):
     """Do as `make book` does, and give the site's folder."""
     jupyter_book = shutil.which("jupyter-book", path=Path(sys.executable).parent)
     command = [jupyter_book, "build", folder, "--all", "--warningiserror", "--keep-going"]
-    build = subprocess.run(command, capture_output=True, text=True)
+    output = output or folder
+    build = subprocess.run([*command, "--path-output", output], capture_output=True, text=True)
     assert build.returncode == 0, build.stderr
-    return folder / "_build" / "html"
+    return output / "_build" / "html"
 
 
 def git(folder, *arguments):
