@@ -141,6 +141,14 @@ def test_priors_that_cannot_be_followed_are_refused(priors, says):
         fit_recipe(*sample(0, 300, bias=[0, 0, -99]), priors=priors, **QUICK)
 
 
+def test_every_part_gets_its_share_of_the_large_groups():
+    sizes = np.tile([1, 1, 1, 1, 16], 300)
+    groups = np.repeat(np.arange(1500), sizes)
+    options = {"kind": "logits", "methods": "none", "groups": groups}
+    for rows in fit_recipe(*sample(0, 6000), **options)[1].rows.values():
+        assert np.mean(sizes[np.unique(groups[rows])] == 16) == pytest.approx(0.2, abs=0.04)
+
+
 def test_copies_of_a_row_add_no_confidence():
     logits, labels = (np.repeat(each, 20, axis=0) for each in sample(0, 150))
     goal = {"positive": 0, "recall": 0.9, "confidence": 0.95, **QUICK}
@@ -171,7 +179,6 @@ def test_a_confident_promise_holds_when_the_large_groups_are_the_hard_ones(goal)
         held.append(
             not made[-1] or np.mean(alarm[truth] if goal == "recall" else truth[alarm]) > 0.9
         )
-    print(np.mean(held), np.mean(made))
     assert np.mean(held) >= 0.85 and np.mean(made) > 0.5
 
 

@@ -117,6 +117,10 @@ class ConformalSets:
         return np.array(self.quantiles)
 
     @cached_property
+    def _differ_by_class(self) -> bool:
+        return bool(self._limits.min() < self._limits.max())
+
+    @cached_property
     def _small_calls(self) -> "itertools.count[int]":
         return itertools.count()
 
@@ -132,16 +136,19 @@ class ConformalSets:
     def _adaptive_sets(self, probs: Floats, draws: Floats) -> Bools:
         penalty = self.rank_penalty if self.score == "raps" else 0.0
         ranked, by_rank = _scores_by_rank(probs, draws, penalty, self.free_ranks)
-        if self._limits.min() < self._limits.max():
+        if self._differ_by_class:
             scores = np.empty_like(probs)
             np.put_along_axis(scores, np.argsort(-probs, axis=1, kind="stable"), by_rank, axis=1)
             return scores <= self._limits
         # With one quantile a set is the likeliest few classes, which spares the slow argsort.
         sizes = np.count_nonzero(by_rank <= self._limits[0], axis=1)[:, None]
         least = np.take_along_axis(ranked, np.maximum(sizes - 1, 0), axis=1)
-        likelier, tied = probs > least, probs == least
-        room = sizes - np.count_nonzero(likelier, axis=1)[:, None]
-        return likelier | (tied & (tied.cumsum(axis=1, dtype=np.int32) <= room))
+        sets = (probs >= least) & (sizes > 0)
+        if np.count_nonzero(sets) > sizes.sum():  # a tie at the edge goes to the earlier columns
+            likelier, tied = probs > least, probs == least
+            room = sizes - np.count_nonzero(likelier, axis=1)[:, None]
+            sets = likelier | (tied & (tied.cumsum(axis=1) <= room))
+        return sets
 
 
 def fit_conformal(

@@ -73,13 +73,29 @@ def deal(data: Data, own: Any, needs_decide: bool, rng: np.random.Generator) -> 
     _refuse_too_little(data.labels, data.groups)
     if own is None:
         shares = SHARES if needs_decide else {"calib": 0.7, "test": SHARES["test"]}
-        parts = split(len(data.labels), shares, groups=data.groups, rng=rng)
+        parts = _random_parts(shares, data, rng)
     else:
         parts = _own_parts(own, len(data.labels), needs_decide)
         _check_own_parts(parts, data)
     if data.priors is not None:
         for name, rows in parts.items():
             refuse_unseen(data.labels[rows], data.classes, f"the {name} part")
+    return parts
+
+
+def _random_parts(
+    shares: dict[str, float], data: Data, rng: np.random.Generator
+) -> dict[str, Ints]:
+    if data.groups is None:
+        return split(len(data.labels), shares, rng=rng)
+    # The groups are dealt blind. Balancing the rows would send the large ones to the large part,
+    # and then decide and test would not be like new data.
+    dealt = split(int(data.groups.max()) + 1, shares, rng=rng)
+    parts = {name: np.flatnonzero(np.isin(data.groups, own)) for name, own in dealt.items()}
+    for name, rows in parts.items():
+        wanted = round(shares[name] * len(data.labels))
+        if not wanted / 2 <= len(rows) <= wanted * 2:
+            warn(f"groups are so large that {name!r} has {len(rows)} rows instead of {wanted}.")
     return parts
 
 
