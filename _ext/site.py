@@ -43,9 +43,9 @@ def _write_assets(app: Sphinx) -> None:
     (folder / "heldout").mkdir(parents=True, exist_ok=True)
     sheets = [(STATIC / "styles" / f"{name}.css").read_text(encoding="utf-8") for name in _STYLES]
     (folder / "heldout.css").write_text("\n".join([stylesheet(), *sheets]), encoding="utf-8")
-    for script in (STATIC / "scripts").iterdir():
-        (folder / "heldout" / script.name).write_bytes(script.read_bytes())
-    settings = {"runtime": publish_runtime(folder / "python"), "notProse": NOT_PROSE}
+    for asset in [*(STATIC / "scripts").iterdir(), STATIC / "icon.svg"]:
+        (folder / "heldout" / asset.name).write_bytes(asset.read_bytes())
+    settings = {"runtime": publish_runtime(app), "notProse": NOT_PROSE}
     app.add_js_file(None, body=f"window.heldout = {json.dumps(settings)};")
     for name in _SCRIPTS:
         app.add_js_file(f"heldout/{name}.js", loading_method="defer")

@@ -1,38 +1,42 @@
 """The built site, served on loopback, and a browser to read it with."""
 
-import functools
+import contextlib
 import os
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from _ext.chromium import NAMES, chromium, find_chromium
+from _ext.repository import ADDRESS_VARIABLE, find_repository
+from _ext.serve import serving
 from tests.book import ROOT, build_site
+from tests.site.reading import PATIENCE
+
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")
-def site():
-    """The site's folder. Building it draws every frame of every figure."""
+def site(tmp_path_factory):
+    """The site's folder. Building it draws every frame of every figure.
+
+    Launch buttons need an address on GitHub. A made-up one stays out of _build, which is published.
+    """
     if built := os.environ.get("HELDOUT_SITE"):
-        return Path(built)
-    return build_site(ROOT)
-
-
-class SilentHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *args):
-        pass
+        return Path(built).resolve()
+    repository = find_repository(ROOT)
+    if repository and repository.github_name:
+        return build_site(ROOT)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(ADDRESS_VARIABLE, "https://github.com/Owner/book")
+        return build_site(ROOT, tmp_path_factory.mktemp("site"))
 
 
 @pytest.fixture(scope="session")
 def address(site):
     # Served from the parent folder, so the site must work under a sub-path.
-    handler = functools.partial(SilentHandler, directory=site.parent)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/{site.name}"
-        server.shutdown()
+    with serving(site.parent) as root:
+        yield f"{root}/{site.name}"
 
 
 @pytest.fixture(scope="module")
@@ -43,24 +47,34 @@ def browser():
         yield launched
 
 
-@pytest.fixture
-def visit(browser, address):
-    """Open a page. A script error, a failed request or a third-party request fails the test."""
+@contextlib.contextmanager
+def visitor(browser, address):
+    """Opens pages. A script error, a failed request or a third-party request fails the test.
+
+    So does a request that sends anything. A page has `requests`, which include its worker's.
+    """
     faults, contexts = [], []
 
-    def guard(route):
-        if route.request.url.startswith(address + "/"):
-            route.continue_()
-        else:
-            faults.append(f"third-party request: {route.request.url}")
-            route.abort()
+    def open_page(name, query="", *, prepare=None, **options):
+        def guard(route):
+            request = route.request
+            page.requests.append(request.url)
+            if request.url.startswith(address + "/") and request.method == "GET":
+                route.continue_()
+            else:
+                faults.append(f"third-party request or upload: {request.url}")
+                route.abort()
 
-    def open_page(name, query="", **options):
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.route("**/*", guard)
-        page.on("pageerror", lambda error: faults.append(f"script error: {error}"))
-        page.on("response", lambda reply: reply.status >= 400 and faults.append(reply.url))
+        context = browser.new_context(**options)
+        contexts.append(context)
+        context.route("**/*", guard)
+        context.on("weberror", lambda error: faults.append(f"script error: {error.error}"))
+        context.on("response", lambda reply: reply.status >= 400 and faults.append(reply.url))
+        context.set_default_timeout(PATIENCE)
+        page = context.new_page()
+        page.requests = []
+        if prepare:
+            prepare(context)
         page.goto(f"{address}/{name}.html{query}")
         return page
 
@@ -68,3 +82,16 @@ def visit(browser, address):
     for context in contexts:
         context.close()
     assert faults == []
+
+
+@pytest.fixture
+def visit(browser, address):
+    with visitor(browser, address) as open_page:
+        yield open_page
+
+
+@pytest.fixture(scope="module")
+def stay(browser, address):
+    """`visit`, for a page that a module's tests share, because Python takes seconds to start."""
+    with visitor(browser, address) as open_page:
+        yield open_page

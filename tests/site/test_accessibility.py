@@ -5,6 +5,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.book import PAGES
+from tests.site.reading import wait_for_maths
 
 UNFOLD = """article => {
   article.querySelectorAll("details").forEach((each) => (each.open = true));
@@ -29,7 +30,7 @@ def serious_findings(page):
 def test_has_no_serious_finding(visit, name, scheme, width):
     page = visit(name, color_scheme=scheme, viewport={"width": width, "height": 800})
     expect(page.locator("html")).to_have_attribute("data-theme", scheme)
-    expect(page.locator(".math mjx-container")).to_have_count(page.locator(".math").count())
+    wait_for_maths(page)
     page.locator("article.bd-article").evaluate(UNFOLD)
     page.wait_for_timeout(700)  # the theme marks what scrolls, a moment after any change
     assert serious_findings(page) == []

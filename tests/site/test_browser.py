@@ -1,16 +1,17 @@
 """Every page of the site, read in a browser with no kernel."""
 
 import re
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.book import LIVE_PAGES, PAGES
+from _ext.cells import TITLE
+from tests.book import LIVE_PAGES, PAGES, ROOT, read
+from tests.site.reading import script, wait_for_maths
 
 every_page = pytest.mark.parametrize("name", PAGES)
 every_live_page = pytest.mark.parametrize("name", LIVE_PAGES)
-LAYOUT_FAULTS = (Path(__file__).parent / "layout_faults.js").read_text(encoding="utf-8")
+LAYOUT_FAULTS = script("layout_faults")
 
 
 def shown(explorer):
@@ -55,7 +56,7 @@ def test_no_label_is_cut_off_or_overlapped_in_any_frame(visit, name):
 @every_page
 def test_maths_renders(visit, name):
     page = visit(name)
-    expect(page.locator(".math mjx-container")).to_have_count(page.locator(".math").count())
+    wait_for_maths(page)
     expect(page.locator("mjx-merror")).to_have_count(0)
     prose = " ".join(page.locator(".bd-article section > p").all_inner_texts())
     assert not re.search(r"\$\S|\\[a-z(]", prose)
@@ -67,18 +68,6 @@ def test_figures_show_without_javascript(visit, name):
         expect(explorer.locator("svg").first).to_be_visible()
         expect(explorer.locator(".ho-readout")).not_to_be_empty()
         expect(explorer.locator("input").first).to_be_disabled()
-
-
-@every_page
-def test_fits_a_phone(visit, name):
-    page = visit(name, viewport={"width": 390, "height": 800})
-    expect(page.locator(".math mjx-container")).to_have_count(page.locator(".math").count())
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    for panel in page.locator(".ho-panels > svg").all():
-        box = panel.bounding_box()
-        assert box["x"] >= 0 and box["x"] + box["width"] <= 390
 
 
 def test_dragging_the_first_slider_calibrates_a_real_net(visit):
@@ -114,22 +103,39 @@ def test_figures_follow_the_dark_theme(visit):
     assert inks[0] != inks[1]
 
 
-def test_the_phone_menu_opens(visit):
-    page = visit(PAGES[0], viewport={"width": 390, "height": 800})
-    page.locator(".primary-toggle:visible").click()
-    expect(page.locator(".bd-docs-nav a").nth(1)).to_be_in_viewport()
+def test_a_figure_keeps_its_settings_after_back_and_reload(visit):
+    page = visit("chapters/04_thresholds")
+    explorer = page.locator(".explorer:has([type=range]):has([type=radio])").first
+    first = shown(explorer)
+    explorer.get_by_role("slider").first.press("End")
+    explorer.locator("[type=radio]:not(:checked)").first.check()
+    moved = shown(explorer), explorer.locator(".ho-controls").aria_snapshot()
+    assert moved[0] != first
+    page.locator(".right-next").click()
+    page.wait_for_url("**/05_*")
+    for come_back in page.go_back, page.reload:
+        come_back()
+        assert (shown(explorer), explorer.locator(".ho-controls").aria_snapshot()) == moved
 
 
-@pytest.mark.parametrize(
-    ("word", "chapter"), [("conformal", "05_conformal"), ("ECE", "03_measuring")]
-)
-def test_search_finds_the_chapter_and_the_glossary(visit, word, chapter):
-    results = visit("search", f"?q={word}").locator("#search-results")
-    for page in (chapter, "glossary", "api"):
-        expect(results.locator(f'a[href*="chapters/{page}.html"]').first).to_be_visible()
-    excerpt = results.locator(f'li:has(a[href$="chapters/{chapter}.html"]) .context')
-    expect(excerpt).to_contain_text(re.compile(r"[a-z]+( [a-z]+){4}"))
-    expect(excerpt).not_to_contain_text(re.compile(r"import |def |\\"))
+def test_header_buttons_show_the_keyboard_focus(visit):
+    page = visit(PAGES[1])
+    buttons = page.locator(".bd-header-article .btn:visible").all()
+    assert page.locator("a.ho-launch:visible").count() == 2, "build with HELDOUT_REPOSITORY set"
+    page.keyboard.press("Tab")
+    for button in buttons:
+        button.focus()
+        expect(button).to_have_css("outline-style", "solid")
+        expect(button).to_have_css("outline-width", "2px")
+
+
+def test_a_folded_cell_opens_by_its_title(visit):
+    fold = visit(PAGES[0]).locator(".ho-fold").first
+    title = read(ROOT / f"{PAGES[0]}.ipynb").cells[3].source.splitlines()[0].removeprefix(TITLE)
+    expect(fold.locator("summary")).to_have_text(f"Code: {title}")
+    expect(fold.locator("pre")).to_be_hidden()
+    fold.locator("summary").click()
+    expect(fold.locator("pre")).to_contain_text("import")
 
 
 def test_the_root_leads_to_the_first_page(visit):

@@ -7,7 +7,10 @@ import yaml
 from bs4 import BeautifulSoup
 
 from _ext.repository import ADDRESS_VARIABLE, COLAB_BRANCH
+from _ext.runtime.fetch import CACHE_VARIABLE
+from _ext.serve import serving
 from tests.book import ROOT, build_site, commit_all, git, read
+from tests.site.reading import press, verdict
 
 NOTEBOOK = "chapters/04_thresholds.ipynb"
 
@@ -40,7 +43,11 @@ def on_github(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def nowhere(tmp_path_factory):
-    return small_book(tmp_path_factory.mktemp("book"), "/some/folder")[0]
+    """With no address, and no way to fetch the runtime."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(CACHE_VARIABLE, str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("PIP_NO_INDEX", "1")
+        return small_book(tmp_path_factory.mktemp("book"), "/some/folder")[0]
 
 
 def links(site, selector, page=NOTEBOOK):
@@ -80,6 +87,17 @@ def test_with_no_address_there_are_no_buttons(nowhere):
     assert not any(word in html for word in ("colab", "mybinder", "/some/folder"))
     assert "<code>make lab</code>" in html
     assert read(nowhere / "_sources" / NOTEBOOK) == read(ROOT / NOTEBOOK)
+
+
+def test_without_the_runtime_the_site_is_readable_and_says_why(nowhere, browser):
+    assert not (nowhere / "_static" / "python").exists()
+    with serving(nowhere) as address:
+        page = browser.new_page()
+        page.goto(f"{address}/{NOTEBOOK.replace('.ipynb', '.html')}")
+        exercise = page.locator(".ho-exercise").first
+        press(exercise, "Run")
+        assert "built without Python" in verdict(exercise)
+        assert exercise.get_by_role("textbox").input_value().startswith("def ")
 
 
 class TestPushingTheNotebooks:

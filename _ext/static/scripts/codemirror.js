@@ -20,6 +20,7 @@ export const createView = ({ parent, code, selection, attributes, tabIndents, on
       language.indentOnInput(),
       language.indentUnit.of("    "),
       language.syntaxHighlighting(classHighlighter),
+      EditorView.lineWrapping,
       EditorView.contentAttributes.of({ ...attributes, tabindex: "0" }),
       EditorView.updateListener.of((update) => update.docChanged && onEdit()),
       keymap.of([

@@ -81,7 +81,7 @@
         "Welcome back. ",
         ...nextStep(chapters, last),
         " ",
-        element("a", { href: "#your-progress" }, `${tally(exercises)} solved`),
+        element("a", { href: "#your-progress" }, `${tally(exercises)} solved so far`),
       );
     };
     heldout.followMemory(draw);
