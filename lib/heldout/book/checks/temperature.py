@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.special import softmax
 
-from ... import calibrate, ece, fit_temperature, nll, reliability_curve
-from ..._core.inputs import Floats, Ints
+from ... import calibrate, ece, fit_temperature, nll, recall_threshold, reliability_curve
+from ..._core.inputs import Bools, Floats, Ints
 from ..exercises import Answer, Wrong, exercise, expect
+from ._answers import as_array, as_booleans, refuse_unmended
 
 
 def overconfident_sample(rows: int = 400, too_large: float = 3.0) -> tuple[Floats, Ints]:
@@ -31,7 +32,7 @@ def soften(answer: Answer) -> None:
         },
     )
     far_apart = np.array([[900.0, 899, 0], [-900, -901, -1800], [900, -900, 0]])
-    got = answer(far_apart, 0.5)
+    got = as_array(answer(far_apart, 0.5), far_apart.shape, "one probability for each logit")
     if not np.isfinite(got).all():
         raise Wrong(
             "Small logits work, but exp overflows or underflows on logits near ±900. "
@@ -109,3 +110,49 @@ def exact_temperature(answer: Answer) -> None:
                 "Use the log of the odds, not of the accuracy.": -margin / np.log(share),
             },
         )
+
+
+@exercise
+def scale_probabilities(answer: Answer) -> None:
+    probs = np.array([[0.9, 0.09, 0.01], [0.2, 0.2, 0.6]])
+    got = answer(probs, 2.0)
+    faulty = softmax(probs / 2, axis=1)
+    refuse_unmended(got, faulty, f"at T = 2, a confidence of 90% falls to {faulty.max():.0%}.")
+    expect(
+        got,
+        calibrate(np.log(probs), 2.0),
+        given=f"{probs.tolist()} at T = 2",
+        mistakes={
+            "T has had no effect.": probs,
+            "That cools by T instead of heating.": calibrate(np.log(probs), 0.5),
+            "Each row must sum to 1 again.": np.sqrt(probs),
+        },
+    )
+    expect(
+        answer(np.array([[0.8, 0.2, 0]]), 2.0),
+        [[2 / 3, 1 / 3, 0]],
+        given="a class with no chance",
+        tolerance=1e-4,
+    )
+
+
+@exercise
+def alarms_in_service(answer: Answer) -> None:
+    logits, labels = overconfident_sample(rows=1000)
+    old, old_labels, new = logits[:400], labels[:400], logits[400:]
+    fitted = fit_temperature(old, old_labels)
+
+    def alarms(for_threshold: float, in_service: float) -> Bools:
+        positives = calibrate(old, for_threshold)[old_labels == 0, 0]
+        threshold = recall_threshold(positives, 0.9, rule="empirical")
+        return calibrate(new, in_service)[:, 0] >= threshold
+
+    got = as_booleans(answer(old, old_labels, new), (len(new),), "one boolean for each new part")
+    wanted = alarms(fitted, fitted)
+    if np.array_equal(got, wanted):
+        return
+    found = f"{got.mean():.0%} of parts raise the alarm, where {wanted.mean():.0%} should."
+    refuse_unmended(got, alarms(1, fitted), found)
+    if np.array_equal(got, alarms(1, 1)):
+        raise Wrong("The two steps now agree, but neither uses T. Alarm on the scaled scores.")
+    raise Wrong(f"{found} Fit the threshold on the same kind of score that it will meet.")
