@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from ... import recall_threshold
+from ... import calibrate, fit_temperature, recall_threshold
 from ..exercises import Answer, Wrong, exercise, expect
+from ._answers import as_booleans, refuse_unmended
+from .temperature import overconfident_sample
 
 
 @exercise
@@ -70,10 +72,10 @@ def leaked_share(answer: Answer) -> None:
 @exercise
 def hold_out_groups(answer: Answer) -> None:
     groups = np.random.default_rng(0).permutation(np.repeat(np.arange(40) * 7 + 100, 5))
-    masks = [np.asarray(answer(groups, 10, np.random.default_rng(seed))) for seed in range(8)]
+    wanted = "one boolean for each row: True for the rows of test"
+    answers = (answer(groups, 10, np.random.default_rng(seed)) for seed in range(8))
+    masks = [as_booleans(each, groups.shape, wanted) for each in answers]
     for mask in masks:
-        if mask.shape != groups.shape or mask.dtype != bool:
-            raise Wrong("Return one boolean for each row: True for the rows of test.")
         if divided := len(np.intersect1d(groups[mask], groups[~mask])):
             raise Wrong(f"{divided} groups have rows on both sides. Choose groups, not rows.")
         if (held := len(np.unique(groups[mask]))) != 10:
@@ -83,3 +85,52 @@ def hold_out_groups(answer: Answer) -> None:
             )
     if all(np.array_equal(mask, masks[0]) for mask in masks):
         raise Wrong("Every seed gives the same groups. Choose them at random, with rng.")
+
+
+@exercise
+def fit_and_report(answer: Answer) -> None:
+    logits, labels = overconfident_sample(rows=900)
+    z, y = (dict(zip(("calib", "test"), np.split(x, 2), strict=True)) for x in (logits, labels))
+    temperature = fit_temperature(z["calib"], y["calib"])
+    scores = {split: calibrate(z[split], temperature)[y[split] == 0, 0] for split in z}
+
+    def result(fitted_on: list[str], measured_on: str) -> tuple[float, float]:
+        positives = np.concatenate([scores[split] for split in fitted_on])
+        threshold = recall_threshold(positives, 0.9, rule="empirical")
+        return threshold, float(np.mean(scores[measured_on] >= threshold))
+
+    got = answer(z, y, 0.9)
+    refuse_unmended(got, result(["calib", "test"], "test"), "the report leans toward the target.")
+    expect(
+        got,
+        result(["calib"], "test"),
+        given="450 parts in each split, and a target of 0.9",
+        mistakes={
+            "Now test alone fits the threshold, and must report the target.": result(
+                ["test"], "test"
+            ),
+            "The threshold is right, but calib cannot measure it.": result(["calib"], "calib"),
+        },
+    )
+
+
+@exercise
+def grouped_bootstrap(answer: Answer) -> None:
+    rng = np.random.default_rng(0)
+    for parts, scans in ((60, 9), (100, 4)):
+        by_part = rng.random(parts) < 0.7
+        order = rng.permutation(parts * scans)
+        caught, groups = (np.repeat(x, scans)[order] for x in (by_part, 100 + 7 * np.arange(parts)))
+        wanted = by_part.std() / parts**0.5  # the scans of a part agree, so only the parts count
+        expect(
+            answer(caught, groups, np.random.default_rng(1)),
+            wanted,
+            given=f"{parts} parts, each with {scans} scans that agree (to within 12%)",
+            mistakes={
+                "That resamples scans, as if each were a new part.": wanted / scans**0.5,
+                "Every resample is the same: draw with replacement.": 0,
+                "A part that is drawn twice must count twice.": wanted * (np.e - 1) ** -0.5,
+                "Return the spread of the resampled recalls, not their mean.": by_part.mean(),
+            },
+            tolerance=0.12,
+        )
