@@ -29,7 +29,7 @@ def the_gaps_are_alike(nine):
     assert np.allclose(nine.mean(axis=0), np.arange(1, 10) / 10, atol=0.01)
 
 
-@guard("A 95% target needs at least 19 defects.", "below 59 it cannot be used at all")
+@guard("A 95% target needs at least 19 defects.", "For 95% recall it needs at least 59 defects.")
 def each_rule_has_a_minimum(fit_quietly, confident_rank, NEEDED):
     assert np.isinf(fit_quietly(range(18))) and np.isfinite(fit_quietly(range(19)))
     assert confident_rank(58) > 58 and confident_rank(59) == 59
