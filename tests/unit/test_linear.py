@@ -1,5 +1,7 @@
 """The linear family against theory and against other optimisers."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime, minimize
@@ -12,8 +14,6 @@ from heldout import (
     DirichletCalibrator,
     HeldOutWarning,
     LinearCalibrator,
-    _penalty_search,
-    _softmax_regression,
     calibrate,
     fit_beta,
     fit_dirichlet,
@@ -21,10 +21,11 @@ from heldout import (
     fit_temperature,
     fit_vector_scaling,
     nll,
-    split,
 )
+from heldout.scaling import _likelihood, _softmax_regression
+from heldout.scaling._likelihood import MatrixRegression, VectorRegression
 from heldout.scaling._linear_fit import LinearProblem, Penalty
-from heldout.scaling._softmax_regression import Objective, Regression
+from heldout.scaling._softmax_regression import Objective
 
 
 def distorted_model(rows, classes=4, *, distortion=0.3, seed=0):
@@ -40,14 +41,16 @@ def mean_loss(scores, labels):
     return -log_softmax(scores, axis=1)[np.arange(len(labels)), labels].mean()
 
 
-@pytest.mark.parametrize("shape", [(5, 1500), (3, 2, 1500)], ids=["matrix", "vector"])
+@pytest.mark.parametrize("regression", [MatrixRegression, VectorRegression])
 @pytest.mark.parametrize("masking", [False, True])
-def test_derivatives_agree_with_finite_differences(shape, masking):
+def test_derivatives_agree_with_finite_differences(regression, masking, monkeypatch):
+    monkeypatch.setattr(_likelihood, "_BLOCK_LOGITS", 2000)
     generator = np.random.default_rng(0)
-    labels = generator.integers(3, size=1500)
-    masked = (generator.random((3, 1500)) < 0.2) & (labels != np.arange(3)[:, None])
-    data = Regression(generator.normal(size=shape), labels, masked if masking else None)
-    theta, centre, direction = generator.normal(size=(3, 3, shape[-2]))
+    logits, labels = generator.normal(size=(1500, 3)), generator.integers(3, size=1500)
+    if masking:
+        logits[(generator.random((1500, 3)) < 0.2) & (labels[:, None] != range(3))] = -np.inf
+    data = regression(logits, labels)
+    theta, centre, direction = generator.normal(size=(3, *data.own.shape))
     objective = Objective(data, generator.random(theta.shape), centre)
 
     def value(flat):
@@ -55,14 +58,15 @@ def test_derivatives_agree_with_finite_differences(shape, masking):
 
     def gradient(flat):
         at = flat.reshape(theta.shape)
-        return objective.gradient(at, objective.value(at)[1]).ravel()
+        return objective.gradient(at, data.expand(at)).ravel()
 
-    flat, probs = theta.ravel(), objective.value(theta)[1]
-    hessian = approx_fprime(flat, gradient, 1e-7)
-    product = data.hessian_times(probs, direction) + objective.stiffness(probs) * direction
+    flat, loss = theta.ravel(), data.expand(theta)
+    hessian = approx_fprime(flat, gradient, 1e-7) - np.diag(2 * objective.ridge.ravel())
+    product = loss.hessian_times(direction).ravel()
     np.testing.assert_allclose(gradient(flat), approx_fprime(flat, value, 1e-7), atol=1e-6)
-    np.testing.assert_allclose(objective.hessian(probs), hessian, atol=1e-6)
-    np.testing.assert_allclose(product.ravel(), hessian @ direction.ravel(), atol=1e-6)
+    np.testing.assert_allclose(loss.hessian(), hessian, atol=1e-6)
+    np.testing.assert_allclose(loss.moments().second.ravel(), hessian.diagonal(), atol=1e-6)
+    np.testing.assert_allclose(product, hessian @ direction.ravel(), atol=1e-6)
 
 
 @pytest.mark.parametrize("classes", [4, 25], ids=["dense", "conjugate gradients"])
@@ -122,7 +126,7 @@ def test_the_unit_of_the_logits_does_not_matter(fit, scale):
     np.testing.assert_allclose(scaled, fit(logits, labels)(logits), atol=1e-6)
 
 
-@pytest.mark.parametrize("fit", [fit_vector_scaling, fit_matrix_scaling])
+@pytest.mark.parametrize("fit", [fit_vector_scaling, partial(fit_matrix_scaling, strength=0.1)])
 def test_both_ways_of_finding_a_newton_step_agree(fit, monkeypatch):
     logits, labels = distorted_model(800)
     dense = fit(logits, labels)(logits)
@@ -181,21 +185,8 @@ def test_the_default_stays_near_temperature_where_a_fixed_penalty_overfits(penal
     assert min(excess[1e-3]) > 0.5
 
 
-def test_the_weakest_pull_still_keeps_a_weight_from_running_away():
-    # Class 0 is told from the rest by a hair but for one row, so its best weight is enormous.
-    logits, labels = distorted_model(200)
-    logits[:, 0] = np.where(labels == 0, 1, -1) * np.linspace(0.001, 0.1, 200)
-    logits[0, 0] *= -1
-    problem = LinearProblem.of(logits, labels, matrix=True)
-    search = _penalty_search._Search(problem, logits, rng=0)
-    weakest = search.penalty(_penalty_search._Candidate(0, 0, diagonal=len(search.grid)))
-    assert problem.solve(weakest._replace(diagonal=0))[0][0, 0] > 300
-    assert problem.solve(weakest)[0][0, 0] < 50
-
-
-@pytest.mark.parametrize("rows", [8, 60])
-def test_falling_back_gives_the_fitted_temperature_and_says_so(rows):
-    logits, labels = distorted_model(rows, distortion=0)
+def test_under_ten_rows_the_default_is_the_fitted_temperature_and_says_so():
+    logits, labels = distorted_model(8, distortion=0)
     fit = fit_matrix_scaling(logits, labels)
     np.testing.assert_allclose(fit.weights, np.eye(4) / fit_temperature(logits, labels))
     assert not fit.bias.any()
@@ -208,39 +199,41 @@ def test_without_a_mistake_the_default_expects_one_in_the_next_row():
     np.testing.assert_allclose(fit([[0.6, 0.4]]), [[0.99, 0.01]], atol=1e-6)
 
 
-@pytest.mark.parametrize("penalty", ["odir", "l2"])
-def test_the_default_reports_the_objective_that_it_minimised(penalty):
-    logits, labels = distorted_model(1000)
-    fit = fit_matrix_scaling(logits, labels, penalty=penalty)
-    total, off = np.mean if penalty == "odir" else np.sum, ~np.eye(4, dtype=bool)
-    temperature = fit_temperature(logits, labels)
-
-    def objective(flat):
-        weights, bias = flat[:16].reshape(4, 4), flat[16:]
-        penalised = weights if penalty == "l2" and not fit.pull else weights[off]
-        return (
-            mean_loss(logits @ weights.T + bias, labels)
-            + fit.strength[0] * total(penalised**2)
-            + fit.strength[1] * total(bias**2)
-            + fit.pull * total((np.diag(weights) - 1 / temperature) ** 2)
-        )
-
-    assert np.isfinite(fit.pull), "it fell back to temperature, which leaves nothing to check"
-    assert np.abs(approx_fprime(np.append(fit.weights, fit.bias), objective)).max() < 1e-6
+@pytest.mark.parametrize("fit", [fit_vector_scaling, fit_matrix_scaling])
+@pytest.mark.parametrize("mask", [-1e9, np.finfo(np.float32).min])
+def test_a_huge_negative_logit_is_a_mask(fit, mask):
+    logits, labels = distorted_model(600)
+    logits[:, 0] *= -1  # so that its weight is negative
+    masked = (np.random.default_rng(1).random(logits.shape) < 0.2) & (labels[:, None] != range(4))
+    finite, infinite = np.where(masked, mask, logits), np.where(masked, -np.inf, logits)
+    probs = fit(finite, labels)(finite)
+    np.testing.assert_allclose(probs, fit(infinite, labels)(infinite), atol=1e-6)
+    assert not probs[masked].any()
+    assert not fit(logits, labels)(finite)[masked].any(), "the fit had met no mask"
 
 
-def test_the_seed_deals_the_folds(monkeypatch):
-    dealt = []
+@pytest.mark.parametrize("fit", [fit_vector_scaling, fit_matrix_scaling])
+def test_a_row_whose_label_is_masked_is_left_out_aloud(fit):
+    logits, labels = distorted_model(300)
+    logits[7, labels[7]] = -1e9
+    with pytest.warns(HeldOutWarning, match="masks the true class in row 7.* 1 in all"):
+        found = fit(logits, labels)
+    without = fit(np.delete(logits, 7, axis=0), np.delete(labels, 7))
+    np.testing.assert_allclose(found.weights, without.weights)
+    with pytest.raises(ValueError, match="Every row is like that"):
+        fit([[0, -1e9]] * 3, [1] * 3)
 
-    def split_and_record(*args, **options):
-        parts = split(*args, **options)
-        dealt.append(np.concatenate(list(parts.values())).tolist())
-        return parts
 
-    monkeypatch.setattr(_penalty_search, "split", split_and_record)
-    for options in ({}, {"rng": np.random.default_rng(0)}, {"rng": 1}):
-        fit_matrix_scaling(*distorted_model(100), **options)
-    assert dealt[0] == dealt[1] != dealt[2]
+def test_a_large_table_in_single_precision_comes_near_the_exact_fit(monkeypatch):
+    logits, labels = distorted_model(1500, 6, distortion=0.1)
+    logits[labels != 2, 2] -= np.where(np.arange(np.sum(labels != 2)) % 3, 0, 1e9)
+    exact = fit_vector_scaling(logits, labels)
+    monkeypatch.setattr(_likelihood, "_NARROW", 0)
+    monkeypatch.setattr(_likelihood, "_LARGE", 0)
+    excess = nll(fit_vector_scaling(logits, labels)(logits), labels) - nll(exact(logits), labels)
+    assert 0 < excess < 0.05 / 1500
+    with pytest.warns(HeldOutWarning, match="no example of class 1"):
+        fit_vector_scaling(logits[labels != 1], labels[labels != 1])
 
 
 @pytest.mark.parametrize("fit", [fit_vector_scaling, fit_matrix_scaling, fit_dirichlet, fit_beta])
@@ -343,8 +336,8 @@ def test_a_fit_that_rounding_stalls_at_its_optimum_has_converged():
         """As with huge weights, rounding makes the optimum look no better than its neighbour."""
 
         def value(self, theta):
-            value, probs = super().value(theta)
-            return value + 1e-8 * (not np.array_equal(theta, start)), probs
+            value, loss = super().value(theta)
+            return value + 1e-8 * (not np.array_equal(theta, start)), loss
 
     problem = LinearProblem.of(*distorted_model(400), matrix=True)
     objective = problem.objective(Penalty(0.01, 0.01, 0.01), prior=False)

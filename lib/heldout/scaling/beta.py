@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import log_expit, softmax
 
 from .._core.inputs import Floats, Ints, as_labelled_probs, as_probs, check_columns, floored_log
+from .._core.progress import progress_bar
 from ._linear_fit import LinearProblem, Penalty, freeze_parameters, warn_unsettled
 
 
@@ -81,10 +82,10 @@ def fit_beta(probs: ArrayLike, labels: ArrayLike) -> BetaCalibrator:
     checked, indices = as_labelled_probs(probs, labels)
     fits = [
         _fit_one_class(_logs(column), (indices == j).astype(np.intp))
-        for j, column in enumerate(checked.T)
+        for j, column in enumerate(progress_bar(checked.T, "Classes", show=checked.size > 2e6))
     ]
     if not all(settled for _, settled in fits):
-        warn_unsettled(indices, len(fits), "fit_dirichlet, which chooses a penalty")
+        warn_unsettled(indices, len(fits), "fit_dirichlet, which sets a penalty itself")
     return BetaCalibrator(*np.transpose([abc for abc, _ in fits]))
 
 
@@ -100,7 +101,7 @@ def _fit_one_class(logs: Floats, is_class: Ints) -> tuple[Floats, bool]:
         theta, settled = problem.solve(Penalty())
         b, a = theta[:, 0] * kept
         if min(a, b) >= 0:
-            loss = problem.data.predict(theta)[0].mean()
+            loss = problem.data.expand(theta).losses.mean()
             allowed.append((loss, np.array([a, b, theta[1, 1] - theta[0, 1]]), settled))
             if all(kept):
                 break

@@ -84,12 +84,12 @@ def fit_dirichlet(
         ODIR is λ times the mean square of W's off-diagonal, plus μ times the mean square of b.
         L2 is ``λ sum(W**2) + μ sum(b**2)``.
     strength : λ (and μ = λ), a pair (λ, μ), or None
-        A number gives exactly the paper's objective. None chooses by five-fold cross-validation
-        on these rows, and then refits on all of them. That search, unlike the paper's, may also
-        pull W's diagonal toward temperature scaling's 1/T, and it returns plain temperature
-        scaling unless a candidate beats that by more than the noise.
+        A number gives exactly the paper's objective. None is our addition: the map is shrunk
+        toward temperature scaling, as far as the evidence in these rows calls for. "odir" then
+        weighs the evidence apart for the off-diagonal, the diagonal and the bias, and "l2" weighs
+        it for all of them together.
     rng : seed or Generator
-        Deals the folds.
+        Has no effect: the fit draws nothing at random.
 
     Returns
     -------
@@ -98,7 +98,7 @@ def fit_dirichlet(
     Warns
     -----
     HeldOutWarning
-        If the fit does not converge; if there is no mistake to cross-validate on; or if the
+        If the fit does not converge; if there is no mistake to learn from; or if the
         penalty that was asked for leaves the objective without a minimum, as ODIR does when a
         class is absent. A weak prior around temperature scaling then keeps the answer finite.
 
@@ -106,6 +106,7 @@ def fit_dirichlet(
     ----------
     Kull, Perello-Nieto, Kängsepp, Silva Filho, Song and Flach, "Beyond temperature scaling:
     Obtaining well-calibrated multi-class probabilities with Dirichlet calibration", NeurIPS 2019.
+    MacKay, "The Evidence Framework Applied to Classification Networks", Neural Computation, 1992.
 
     Examples
     --------

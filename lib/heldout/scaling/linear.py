@@ -5,7 +5,6 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 
 from .._core.inputs import (
     Floats,
@@ -21,15 +20,20 @@ from .._core.inputs import (
 from ._linear_fit import (
     LinearProblem,
     Penalty,
+    cautious_temperature,
     freeze_parameters,
     makes_no_mistake,
-    mask_apart,
+    warn_unconverged,
     warn_unsettled,
 )
-from ._penalty_search import search_penalty
+from ._masks import as_features, find_masks, without_masked_labels
+from ._shrinkage import shrink
 
 PenaltyName: TypeAlias = Literal["odir", "l2"] | None
 Strength: TypeAlias = float | tuple[float, float] | None
+
+_FEWEST_ROWS = 10  # for the default to fit more than a temperature
+_ADDED_MISTAKES = 0.5  # fitted to a handful of mistakes, a temperature is too cold on average
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +46,11 @@ class LinearCalibrator:
         Row j makes the new logit of class j.
     bias : (k,)
     strength : (λ, μ)
-        The penalty that was used. Both are infinite if the fit fell back to temperature scaling.
+        The penalty that was given or, for the default, about what its priors come to. Both are
+        infinite if only a temperature was fitted.
     pull : float
         The penalty, in the units of λ, on the diagonal's distance from temperature scaling's 1/T.
-        Only cross-validation makes it more than 0.
+        Only the default makes it more than 0.
 
     Examples
     --------
@@ -62,13 +67,21 @@ class LinearCalibrator:
         freeze_parameters(self, bias=[1], weights=[1, 2])
 
     def __call__(self, logits: ArrayLike) -> Floats:
-        checked = as_logits(logits).astype(np.float64, copy=False)
+        checked = as_logits(logits)
         check_columns(checked, len(self.bias), "logits")
-        finite, masked = mask_apart(checked)
-        scores = finite * self.weights if self.weights.ndim == 1 else finite @ self.weights.T
+        masked = find_masks(checked)
+        scores = as_features(checked, masked)
+        if self.weights.ndim == 1:
+            scores *= self.weights
+        else:
+            scores = scores @ self.weights.T
         scores += self.bias
-        scores[masked] = -np.inf
-        return softmax(scores, axis=1)
+        if masked is not None:
+            scores[masked] = -np.inf
+        scores -= scores.max(axis=1, keepdims=True)  # in place, which SciPy's softmax is not
+        probs = np.exp(scores, out=scores)
+        probs /= probs.sum(axis=1, keepdims=True)
+        return probs
 
 
 def fit_vector_scaling(logits: ArrayLike, labels: ArrayLike) -> LinearCalibrator:
@@ -80,7 +93,8 @@ def fit_vector_scaling(logits: ArrayLike, labels: ArrayLike) -> LinearCalibrator
     Parameters
     ----------
     logits : (n, k) or (n,)
-        From examples that the model was not trained on. A class at ``-inf`` keeps probability 0.
+        From examples that the model was not trained on. A masked class, at ``-inf`` or below
+        -1e8, keeps probability 0.
     labels : (n,)
 
     Returns
@@ -105,11 +119,11 @@ def fit_vector_scaling(logits: ArrayLike, labels: ArrayLike) -> LinearCalibrator
     >>> scaling([0, 3])[:, 1].round(2)
     array([0.25, 0.75])
     """
-    checked, indices = as_labelled_logits(logits, labels)
-    problem = LinearProblem.of(checked.astype(np.float64, copy=False), indices, matrix=False)
+    checked, indices = without_masked_labels(*as_labelled_logits(logits, labels))
+    problem = LinearProblem.of(checked, indices, matrix=False)
     theta, settled = problem.solve(Penalty())
     if not settled:
-        warn_unsettled(indices, len(theta), "fit_matrix_scaling, which chooses a penalty")
+        warn_unsettled(indices, len(theta), "fit_matrix_scaling, which sets a penalty itself")
     return LinearCalibrator(theta[:, 0], theta[:, 1])
 
 
@@ -126,11 +140,12 @@ def fit_matrix_scaling(
     Parameters
     ----------
     logits : (n, k) or (n,)
-        From examples that the model was not trained on. A class at ``-inf`` keeps probability 0,
-        and counts as a logit of 0 for the others.
+        From examples that the model was not trained on. A masked class, at ``-inf`` or below
+        -1e8, keeps probability 0, and counts as a logit of 0 for the others.
     labels : (n,)
     penalty, strength, rng : as in `fit_dirichlet`
-        The default is Kull et al.'s MS-ODIR, and ``penalty=None`` is Guo et al.'s matrix scaling.
+        With a `strength`, ODIR is Kull et al.'s MS-ODIR. ``penalty=None`` is Guo et al.'s matrix
+        scaling.
 
     Returns
     -------
@@ -154,7 +169,7 @@ def fit_matrix_scaling(
     >>> fit_matrix_scaling(logits, labels)([[2, 0]]).round(1)
     array([[0.1, 0.9]])
     """
-    checked, indices = as_labelled_logits(logits, labels)
+    checked, indices = without_masked_labels(*as_labelled_logits(logits, labels))
     return fit_matrix(checked.astype(np.float64, copy=False), indices, penalty, strength, rng)
 
 
@@ -165,33 +180,47 @@ def fit_matrix(
     check_option(penalty, "penalty", ("odir", "l2", None))
     if penalty is None and strength is not None:
         raise ValueError(f"strength is {strength!r}, but penalty is None. Leave one of them out.")
-    classes = logits.shape[1]
-    # The solver penalises sums of squares, and ODIR is stated in means.
-    weights, biases = (classes * (classes - 1), classes) if penalty == "odir" else (1, 1)
-    problem = LinearProblem.of(logits, labels, matrix=True)
+    if penalty is not None and strength is None:
+        return _fit_default(logits, labels, penalty)
+    on_weights, on_bias = (0.0, 0.0) if penalty is None else _as_pair(strength)
+    weights, biases = _terms_averaged(penalty, logits.shape[1])
+    on_diagonal = on_weights if penalty == "l2" else 0.0
+    theta, settled = LinearProblem.of(logits, labels, matrix=True).solve(
+        Penalty(on_weights / weights, on_bias / biases, on_diagonal)
+    )
+    if not settled:
+        warn_unsettled(labels, len(theta), "leave penalty and strength at their defaults")
+    return LinearCalibrator(theta[:, :-1], theta[:, -1], (on_weights, on_bias))
 
-    if penalty is None or strength is not None:
-        on_weights, on_bias = (0.0, 0.0) if penalty is None else _as_pair(strength)
-        on_diagonal = on_weights if penalty == "l2" else 0.0
-        theta, settled = problem.solve(
-            Penalty(on_weights / weights, on_bias / biases, on_diagonal, anchored=False)
-        )
-        if not settled:
-            warn_unsettled(labels, classes, "leave penalty and strength at their defaults")
-        return LinearCalibrator(theta[:, :-1], theta[:, -1], (on_weights, on_bias))
 
-    if makes_no_mistake(logits, labels):
+def _terms_averaged(penalty: PenaltyName, classes: int) -> tuple[int, int]:
+    """The solvers penalise sums of squared weights and biases, and ODIR is stated in means."""
+    return (classes * (classes - 1), classes) if penalty == "odir" else (1, 1)
+
+
+def _fit_default(logits: Floats, labels: Ints, penalty: PenaltyName) -> LinearCalibrator:
+    rows, classes = logits.shape
+    flawless = makes_no_mistake(logits, labels)
+    if flawless:
         warn(
             "The model makes no mistake on these rows, so only a cautious temperature was fitted. "
             "This looks like training data. Fit on held-out rows, enough of them to hold some "
             "mistakes."
         )
-    elif chosen := search_penalty(problem, logits, penalty, rng):
-        theta, _ = problem.solve(chosen)
-        used = (chosen.off_diagonal * weights, chosen.bias * biases)
-        pull = chosen.diagonal * biases if chosen.anchored else 0.0
-        return LinearCalibrator(theta[:, :-1], theta[:, -1], used, pull)
-    return LinearCalibrator(problem.anchor[:, :-1], problem.anchor[:, -1], (np.inf, np.inf), np.inf)
+    if flawless or rows < _FEWEST_ROWS:
+        diagonal = np.eye(classes) / cautious_temperature(logits, labels)
+        return LinearCalibrator(diagonal, np.zeros(classes), (np.inf, np.inf), np.inf)
+
+    temperature = cautious_temperature(logits, labels, _ADDED_MISTAKES)
+    masked = find_masks(logits)
+    x = np.divide(as_features(logits, masked).T, temperature, order="C")
+    fit = shrink(x, labels, None if masked is None else masked.T.copy(), together=penalty == "l2")
+    if not fit.converged:
+        warn_unconverged()
+    weights, biases = _terms_averaged(penalty, classes)
+    strength = (fit.off_diagonal_ridge * temperature**2 * weights, fit.bias_ridge * biases)
+    pull = fit.diagonal_ridge * temperature**2 * biases
+    return LinearCalibrator(fit.weights / temperature, fit.bias, strength, pull)
 
 
 def _as_pair(strength: Any) -> tuple[float, float]:
@@ -202,7 +231,7 @@ def _as_pair(strength: Any) -> tuple[float, float]:
     except ValueError:
         raise ValueError(
             f"strength is {strength!r}. Pass a finite number of at least 0, a pair of them for "
-            "the weights and the bias, or None to cross-validate."
+            "the weights and the bias, or None for the default."
         ) from None
     return first, second
 

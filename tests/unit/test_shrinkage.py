@@ -1,0 +1,103 @@
+"""The default penalty: its algebra, its rule against a plain implementation, and its behaviour."""
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from heldout import calibrate, fit_dirichlet, fit_matrix_scaling, fit_temperature, nll
+from heldout._core.progress import reporting_to
+from heldout.scaling import _softmax_regression
+from heldout.scaling._shrinkage import TYPICAL_SIZES, _Correction, shrink
+
+
+def honest_model(rows, classes, seed=0):
+    """Logits, and labels drawn from their softmax."""
+    generator = np.random.default_rng(seed)
+    logits = 2 * generator.normal(size=(rows, classes))
+    return logits, (logits + generator.gumbel(size=logits.shape)).argmax(axis=1)
+
+
+def test_the_gradient_is_the_transpose_of_the_scores():
+    generator = np.random.default_rng(0)
+    x, weights = generator.normal(size=(2, 4, 50))
+    correction, theta = _Correction(x + 3, softmax(x, axis=0)), generator.normal(size=24)
+    assert correction.gradient(weights) @ theta == pytest.approx(
+        np.vdot(weights, correction.scores(theta))
+    )
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_it_comes_near_mackays_rule_with_the_exact_hessian(classes):
+    logits, labels = honest_model(600, classes)
+    x = logits + 0.15 * np.roll(logits, 1, axis=1) + np.linspace(0, 1, classes)
+    correction = _Correction(x.T, softmax(x.T, axis=0))
+    group, sizes = correction.group, np.square(TYPICAL_SIZES)
+    basis = np.stack([correction.scores(unit).T for unit in np.eye(len(group))], axis=-1)
+    theta, precisions = np.zeros(len(group)), 1 / sizes
+    for _ in range(30):
+        p = softmax(x + basis @ theta, axis=1)
+        centred = basis - np.einsum("nk,nka->na", p, basis)[:, None]
+        hessian = np.tensordot(p[..., None] * centred, centred, axes=([0, 1], [0, 1]))
+        covariance = np.linalg.inv(hessian + np.diag(precisions[group]))
+        gradient = np.einsum("nk,nka->a", p - np.eye(classes)[labels], basis)
+        theta -= covariance @ (gradient + precisions[group] * theta)
+        determined = np.bincount(group, 1 - precisions[group] * covariance.diagonal())
+        precisions = (determined + 1) / (np.bincount(group, theta**2) + sizes)
+
+    fit, exact = shrink(x.T.copy(), labels, None, together=False), softmax(x + basis @ theta, 1)
+    ours = softmax(x @ fit.weights.T + fit.bias, axis=1)
+    assert np.abs(ours - exact).mean() < np.abs(softmax(x, axis=1) - exact).mean() / 10
+
+
+@pytest.mark.parametrize("penalty", ["odir", "l2"])
+def test_the_map_has_no_cliff_as_a_fault_grows(penalty):
+    logits, labels = honest_model(400, 4)
+    path = []
+    for lean in np.linspace(0, 1.5, 31):
+        tilted = logits + np.array([lean, 0, 0, 0])
+        path.append(fit_matrix_scaling(tilted, labels, penalty=penalty)(tilted)[:, 0].mean())
+    left_alone = calibrate(tilted, fit_temperature(tilted, labels))[:, 0].mean() - path[0]
+    assert np.abs(np.diff(path)).max() < left_alone / 25
+    assert abs(path[-1] - np.mean(labels == 0)) < left_alone / 8
+
+
+@pytest.mark.parametrize(("rows", "classes"), [(100, 3), (100, 10), (300, 40)])
+def test_where_a_temperature_is_right_it_loses_next_to_nothing(rows, classes):
+    new, new_labels = honest_model(2000, classes, seed=100)
+    excess = []
+    for seed in range(10):
+        logits, labels = honest_model(rows, classes, seed)
+        plain = nll(calibrate(new, fit_temperature(logits, labels)), new_labels)
+        excess.append(nll(fit_matrix_scaling(logits, labels)(new), new_labels) - plain)
+    assert np.mean(excess) < 0.003
+
+
+def test_the_reported_strength_falls_where_there_is_a_fault():
+    logits, labels = honest_model(2000, 4)
+    sound, biased, mixed = (
+        fit_matrix_scaling(each, labels)
+        for each in (
+            logits,
+            logits + np.array([2, 0, 0, 0]),
+            logits + np.roll(logits, 1, axis=1) / 2,
+        )
+    )
+    assert biased.strength[1] < sound.strength[1] / 5
+    assert mixed.strength[0] < sound.strength[0] / 5
+    assert 0 < sound.pull < np.inf
+
+
+def test_the_seed_changes_nothing():
+    logits, labels = honest_model(200, 3)
+    first, second = (fit_dirichlet(softmax(logits, 1), labels, rng=seed) for seed in (0, 1))
+    np.testing.assert_array_equal(first.weights, second.weights)
+
+
+def test_only_a_long_fit_shows_its_progress(monkeypatch):
+    heard = []
+    with reporting_to(lambda *news: heard.append(news)):
+        fit_matrix_scaling(*honest_model(200, 3))
+        assert not heard
+        monkeypatch.setattr(_softmax_regression, "_SLOW_WORK", 100)
+        fit_matrix_scaling(*honest_model(200, 3))
+    assert heard[:2] == [("Newton steps", 0, None), ("Newton steps", 1, None)]
