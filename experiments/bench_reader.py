@@ -25,6 +25,7 @@ PLAIN: dict[str, Any] = {}
 FILES = [
     (10_000, 10, None, PLAIN),
     (100_000, 10, None, PLAIN),
+    (100_000, 10, 7, PLAIN),
     (100_000, 10, 4, PLAIN),
     (100_000, 10, None, {"sep": ";", "decimal": ","}),
     (100_000, 10, None, {"decimal": ","}),

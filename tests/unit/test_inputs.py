@@ -172,6 +172,14 @@ def test_two_indexes_in_different_orders_are_warned_of(call):
         call(pd.DataFrame(MANY), pd.Series(OUTCOMES).iloc[::-1])
 
 
+@every_call
+def test_numbered_columns_out_of_order_are_warned_of(call, scores):
+    frame = pd.DataFrame(scores).add_prefix("p_")[["p_1", "p_2", "p_0"]]
+    with pytest.raises(HeldOutWarning, match=r"to_numpy.*iloc\[:, \[2, 0, 1\]\]"):
+        call(frame, LABELS)
+    assert call(frame.iloc[:, [2, 0, 1]], LABELS) == pytest.approx(call(scores, LABELS))
+
+
 def test_indexes_that_only_differ_are_paired_by_position():
     labels = pd.Series(LABELS, index=[40, 2, 17, 1])
     assert heldout.nll(pd.DataFrame(PROBS), labels) == heldout.nll(PROBS, LABELS)

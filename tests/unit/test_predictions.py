@@ -51,6 +51,7 @@ SAME = {
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n"),
     "title": "sep=,\nScores; by class, 2026\nclass,animals\n\n" + CLEAN,
     "case and padding": CLEAN.replace("label,cat,café,owl", " LABEL , Cat,CAFÉ ,OWL"),
+    "decomposed accents": CLEAN.replace("café", "cafe\u0301", 1),
     "another usual name": CLEAN.replace("label", "True Label"),
     "prefixed headings": CLEAN.replace(",cat,café,owl", ",logit_cat,logit_café,logit_owl"),
     "label last": FRAME[["cat", "café", "owl", "label"]].to_csv(index=False),

@@ -257,7 +257,7 @@ def warn_if_misaligned(first: Any, second: Any, names: str = "The scores and the
     if len(one) == len(other) and not one.equals(other) and one.isin(other).all():  # type: ignore[arg-type, union-attr]
         warn(
             f"{names} have the same pandas index in different orders, and were paired by position. "
-            "To pair them by index, pass second.loc[first.index]. If position is right, pass "
+            "To pair them by index, reorder one with .loc[other.index]. If position is right, pass "
             ".to_numpy()."
         )
 
@@ -275,9 +275,27 @@ def as_labels(values: ArrayLike, shape: tuple[int, ...], name: str = "labels") -
     return indices
 
 
+def _warn_of_numbered_columns(scores: Any, name: str) -> None:
+    """Labels are column numbers here, which a frame headed ``p_1, p_0`` puts in doubt."""
+    headings = [str(heading) for heading in getattr(scores, "columns", ())]
+    if len(headings) < 2:
+        return
+    from .names.spelling import numbering  # that package imports this module
+
+    numbers = numbering(headings) or []
+    if numbers != sorted(numbers) == list(range(len(numbers))):
+        order = np.argsort(numbers).tolist()
+        warn(
+            f"{name} has the columns {headings!r:.200}, and the labels were read as column "
+            f"numbers. If that is right, pass {name}.to_numpy(). If the labels are the numbers in "
+            f"the headings, pass {name}.iloc[:, {order!r:.200}]."
+        )
+
+
 def as_labelled_probs(probs: ArrayLike, labels: ArrayLike) -> tuple[Floats, Ints]:
     """Check probabilities together with their labels."""
     warn_if_misaligned(probs, labels)
+    _warn_of_numbered_columns(probs, "probs")
     checked = as_probs(probs)
     return checked, as_labels(labels, checked.shape)
 
@@ -285,6 +303,7 @@ def as_labelled_probs(probs: ArrayLike, labels: ArrayLike) -> tuple[Floats, Ints
 def as_labelled_logits(logits: ArrayLike, labels: ArrayLike) -> tuple[NDArray[np.floating], Ints]:
     """Check logits together with their labels, none of which may be a masked class."""
     warn_if_misaligned(logits, labels)
+    _warn_of_numbered_columns(logits, "logits")
     checked = as_logits(logits)
     indices = as_labels(labels, checked.shape)
     refuse_rows(
@@ -300,16 +319,23 @@ def as_codes(values: ArrayLike, rows: int, name: str) -> Ints:
     """Number the distinct values, of any sortable type, in a column of `rows` entries."""
     column = _flatten_column(as_array(values, name), name)
     _refuse_other_length(column, name, rows)
+    missing = "has a missing value", "Give every row a value."
     if column.dtype.kind in "fM":
-        refuse_rows(np.isnan(column), name, "has a missing value", "Give every row a value.")
-    elif column.dtype.kind == "O":
-        # Only NaN and its kin differ from themselves; pandas' NA does not even give a bool.
-        present = [v is not None and isinstance(v == v, bool | np.bool_) and v == v for v in column]
-        refuse_rows(~np.array(present), name, "has a missing value", "Give every row a value.")
-    try:
+        refuse_rows(np.isnan(column), name, *missing)
+    if column.dtype.kind != "O":
         return np.unique(column, return_inverse=True)[1]
+    entries = column.tolist()  # Python sorts objects several times as fast as NumPy does
+    if set(map(type, entries)) != {str}:
+        # Only NaN and its kin differ from themselves; pandas' NA does not even give a bool.
+        present = [
+            v is not None and isinstance(v == v, bool | np.bool_) and v == v for v in entries
+        ]
+        refuse_rows(~np.array(present), name, *missing)
+    try:
+        code_of = {value: code for code, value in enumerate(sorted(dict.fromkeys(entries)))}
     except TypeError:
         raise ValueError(f"{name} mixes types. Pass all numbers or all strings.") from None
+    return np.fromiter(map(code_of.__getitem__, entries), np.intp, rows)
 
 
 def check_columns(scores: NDArray[Any], classes: int, name: str) -> None:

@@ -1,5 +1,6 @@
 """Matching new scores to the classes of a fit, and to the `headings` that its columns had."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -94,6 +95,7 @@ def _unpacked(scores: Any, classes: Names, kind: str, fitted: Names) -> tuple[An
     return scores, match.order
 
 
+@functools.lru_cache(maxsize=16)  # a service sends the same headings with every row
 def _match_to_fit(headings: Names, classes: Names, fitted: Names) -> Match:
     named = by_name(headings, classes)
     if named and fitted and by_name(fitted, classes) == sorted(named):

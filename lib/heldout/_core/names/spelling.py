@@ -1,6 +1,7 @@
 """When two pieces of text spell the same class."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import TypeAlias
@@ -26,8 +27,8 @@ def counting(count: int, first: int = 0) -> Names:
 
 
 def folded(name: str) -> str:
-    """A name without the case, padding and separators in which people and tools differ."""
-    return _SEPARATORS.sub("_", name.strip().casefold())
+    """A name without the case, padding, separators and Unicode form in which tools differ."""
+    return _SEPARATORS.sub("_", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
 def number(value: object) -> float | None:
