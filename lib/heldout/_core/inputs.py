@@ -240,7 +240,7 @@ def as_label_column(values: Any, shape: tuple[int, ...], name: str = "labels") -
                 "each column as a binary problem: pass its scores, [:, j], and its labels, [:, j]."
             )
         if labels.shape == shape:
-            refuse_rows(~labels.any(axis=1), name, "has no class", _NO_CLASS)
+            refuse_rows(np.count_nonzero(labels, axis=1) == 0, name, "has no class", _NO_CLASS)
             raise ValueError(
                 f"{name} has a column a class. If it is one-hot, pass its argmax(axis=1)."
             )

@@ -37,8 +37,9 @@ def read_archive(file: IO[bytes], chosen: list[str], label: Label) -> Source:
         raise
     except Exception as error:  # zipfile and its decompressors each have errors of their own
         raise ValueError(f"The archive is damaged ({error}). Save it again.") from error
-    if table.ndim > 2 or (labels is not None and labels.shape[:1] != table.shape[:1]):
-        shapes = f"The scores have shape {table.shape} and the labels {np.shape(labels)}."
+    shape = table.shape[:1] if labels is None else labels.shape
+    if table.ndim > 2 or shape[:1] != table.shape[:1]:
+        shapes = f"The scores have shape {table.shape} and the labels {shape}."
         raise ValueError(f"{shapes} Save shapes (n, k) and (n,).")
     return Source(table.reshape(len(table), -1), labels, classes, "logit" in scores.casefold())
 

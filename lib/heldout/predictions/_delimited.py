@@ -55,7 +55,7 @@ def read_delimited(
     lines = content.count(b"\n") or content.count(b"\r")
     refuse_size(lines * (len(scores or header[1:]) - len(ignore)))
     rows = partial(_rows, content, delimiter, start)
-    if not (head := list(islice(rows(), min(200, 20 + 20_000 // len(header))))):
+    if not (head := list(islice(rows(), min(200, 10 + 5_000 // len(header))))):
         raise ValueError("It has a header and no rows.")
     one_longer = all(len(cells) == len(header) + 1 and cells[-1].strip() for _, cells in head)
     if one_longer and len({cells[0] for _, cells in head}) == len(head):
@@ -161,18 +161,18 @@ def _parse_piece(piece: bytes, delimiter: str, layout: Layout) -> tuple[NDArray[
     width = len(layout.header)
     types = dict.fromkeys(set(range(width)) - set(layout.scores), object)
     try:
-        import pandas as pd
+        import pandas as pd  # type: ignore[import-untyped, unused-ignore]
     except ImportError:
         fields = [(str(at), types.get(at, float)) for at in range(width)]
         lines = _lines(piece.replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode()))
         table = np.loadtxt(lines, fields, None, delimiter, quotechar='"', ndmin=1, encoding=None)
         values = np.column_stack([table[str(at)] for at in layout.scores])
         return values, [table[str(at)] for at in layout.texts]
-    options = {"header": None, "na_filter": False, "skipinitialspace": True, "low_memory": False}
+    options: dict[str, Any] = {"na_filter": False, "skipinitialspace": True, "low_memory": False}
     if [*map(int, pd.__version__.split(".")[:2])] < [3, 1]:
         options["float_precision"] = "round_trip"  # or the last digit may be wrong
-    mark = "," if "," in "".join(layout.sample[layout.scores[0]]) else "."
-    frame = pd.read_csv(io.BytesIO(piece), sep=delimiter, decimal=mark, dtype=types, **options)
+    options["decimal"] = "," if "," in "".join(layout.sample[layout.scores[0]]) else "."
+    frame = pd.read_csv(io.BytesIO(piece), sep=delimiter, header=None, dtype=types, **options)
     is_padded = width - 1 in types and (frame[width - 1].to_numpy() == "").any()
     if is_padded or (frame.iloc[:, width:] != "").any(axis=None):
         raise ValueError("A line is too short or too long.")

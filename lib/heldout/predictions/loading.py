@@ -150,7 +150,7 @@ def _checked(source: Source, kind: Kind | None) -> tuple[NDArray[np.floating], K
     table, is_lone = source.scores, source.scores.shape[1] == 1
     if kind == "probs" and _are_percentages(table):
         table = table / 100
-    in_range = ((table >= -1e-6) & (table <= 1 + 1e-6)).all(axis=1)
+    in_range = np.all((table >= -1e-6) & (table <= 1 + 1e-6), axis=1)
     valid = in_range.copy()
     if not is_lone and in_range.any():
         valid[in_range] = ~rows_not_summing_to_one(table if in_range.all() else table[in_range])

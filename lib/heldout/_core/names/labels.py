@@ -53,7 +53,7 @@ def _are_words(values: list[Any]) -> bool:
 
 def _beats(one: Bools, other: Bools) -> bool:
     """Whether one reading makes the model right on every row, or clearly more often."""
-    wins, losses = np.sum(one & ~other), np.sum(other & ~one)
+    wins, losses = int(np.sum(one & ~other)), int(np.sum(other & ~one))
     return bool(one.all() or wins - losses >= 3 * math.sqrt(wins + losses) > 0)
 
 
