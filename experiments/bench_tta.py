@@ -3,13 +3,19 @@
 Everything runs on one thread. The pool is synthetic and of full size. Nelder-Mead would take
 minutes on it, so it is timed on every 20th candidate at each of the search's own steps, and that
 time is scaled up; --full runs it on them all. Exits with an error if a budget is missed.
+
+With --release it times only `fit_tta` at the size of ImageNet, beside an older copy of the package.
 """
 
 import argparse
 import functools
+import os
+import subprocess
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +25,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from threadpoolctl import threadpool_limits
 
+from experiments.common import ROOT
 from heldout._core.inputs import PROBABILITY_FLOOR, Ints
 from heldout.data import load_fashion
 from heldout.nets import load_net
@@ -29,6 +36,7 @@ from heldout.tta.weights import fit_tta
 
 CANDIDATES, ROWS, CLASSES, STEPS = 1101, 5000, 10, 20
 MOST_SECONDS, LEAST_SPEEDUP = 20, 10
+LEAST_GAIN_ON_RELEASE = 3
 
 
 def synthetic_pool() -> tuple[NDArray[Any], Ints]:
@@ -101,10 +109,33 @@ def time_views_and_weights() -> None:
             timed(f"{name}, weights={kind!r}", fit_tta, logits, labels, weights=kind)
 
 
+def time_large_fit(release: Path) -> float:
+    """How many times as fast `fit_tta` is as the copy in `release`. Each gets its own process."""
+    seconds = []
+    for name, folder in ("this copy", ROOT / "lib"), ("release", release):
+        line = subprocess.check_output(
+            [sys.executable, ROOT / "experiments" / "bench_tta_fit.py"],
+            env={**os.environ, "PYTHONPATH": str(folder)},
+            text=True,
+        )
+        print(f"{name:<12}{line}", end="", flush=True)
+        seconds.append(float(line.split()[0]))
+    print(f"{seconds[1] / seconds[0]:.1f} times as fast")
+    return seconds[1] / seconds[0]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--full", action="store_true", help="run Nelder-Mead on every candidate")
-    stride = 1 if parser.parse_args().full else 20
+    parser.add_argument("--release", type=Path, help="the lib folder of an older checkout")
+    options = parser.parse_args()
+    if options.release:
+        if not (options.release / "heldout").is_dir():
+            parser.error(f"{options.release} holds no folder called heldout.")
+        if time_large_fit(options.release) < LEAST_GAIN_ON_RELEASE:
+            raise SystemExit(f"Missed: {LEAST_GAIN_ON_RELEASE} times as fast as the release.")
+        return
+    stride = 1 if options.full else 20
     torch.set_num_threads(1)
     with threadpool_limits(1):
         seconds, speedup = time_search(stride)

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from heldout import HeldOutWarning, accuracy, fit_temperature, nll
+from heldout import HeldOutWarning, accuracy, fit_temperature, greedy_policy_search, nll
+from heldout.tta import _view_weights
 from heldout.tta.aggregation import aggregate_views, prediction_changes
 from heldout.tta.weights import fit_tta
 
@@ -155,9 +156,71 @@ def test_the_units_of_each_view_do_not_matter(kind):
 
 def test_auto_takes_class_for_experts_and_aug_on_a_tie():
     assert fit_tta(*planted(EXPERTS, 2000), rng=0).kind == "class"
-    tie = fit_tta([[2.0] * 20], [1, 1, 1, 0] * 5, rng=0)
+    tie = fit_tta([[2.0] * 60], [1, 1, 1, 0] * 15, rng=0)
     assert tie.choice_accuracy["aug"] == tie.choice_accuracy["class"]
     assert tie.kind == "aug"
+
+
+@pytest.mark.parametrize(("rows", "classes"), [(4, 3), (6, 133), (49, 2), (60, 100)])
+def test_auto_on_too_few_rows_warns_and_fits_the_simpler_kind_on_them_all(rows, classes):
+    views, labels = planted(np.full((3, classes), 0.5), rows)
+    with pytest.warns(HeldOutWarning) as caught:
+        fit, simpler = fit_tta(views, labels, rng=0), fit_tta(views, labels, weights="aug")
+    assert f"{rows} rows, too few to choose between 3 weights" in str(caught[0].message)
+    assert fit.kind == "aug" and not len(fit.choice_rows)
+    assert np.array_equal(fit.weights, simpler.weights)
+
+
+@pytest.fixture(params=["float64", "float32"])
+def either_precision(request, monkeypatch):
+    if request.param == "float32":
+        monkeypatch.setattr(_view_weights, "_ENTRIES_OF_A_LARGE_PROBLEM", 0)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_single_precision_finds_the_same_least_loss(kind, monkeypatch):
+    views, labels = planted(np.vstack([UNEQUAL, -UNEQUAL[2]]), 1000)
+    views += 3 * np.random.default_rng(1).normal(size=(1000, 4))  # errors that the views share
+    exact = fit_tta(views, labels, weights=kind)
+    monkeypatch.setattr(_view_weights, "_ENTRIES_OF_A_LARGE_PROBLEM", 0)
+    fast = fit_tta(views, labels, weights=kind)
+    assert not np.array_equal(fast.weights, exact.weights)
+    assert fast.weights == pytest.approx(exact.weights, abs=2e-3)
+    assert nll(fast(views), labels) == pytest.approx(nll(exact(views), labels), abs=1e-6)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("mask", [-np.inf, -1e4, -1e9, np.finfo("f4").min, np.finfo("f8").min])
+def test_a_class_masked_by_a_low_number_changes_nothing(kind, mask, either_precision):
+    views, labels = planted(UNEQUAL, 300)
+    masked = np.concatenate([views, np.full((3, 300, 1), mask)], axis=2)
+    wanted = fit_tta(views, labels, weights=kind)(views)
+    assert fit_tta(masked, labels, weights=kind)(masked)[:, :4] == pytest.approx(wanted, abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("skill", "kind"), [(np.full((20, 60), 0.5), "aug"), (2 * np.eye(8), "class")]
+)
+def test_a_large_choice_gives_up_only_a_fit_that_would_lose(skill, kind, monkeypatch):
+    views, labels = planted(skill, 600)
+    thorough = fit_tta(views, labels, rng=0)
+    monkeypatch.setattr(_view_weights, "_ENTRIES_OF_A_LARGE_PROBLEM", 0)
+    quick = fit_tta(views, labels, rng=0)
+    assert quick.kind == thorough.kind == kind
+    assert quick(views) == pytest.approx(thorough(views), abs=0.01)
+    gave_up = quick.choice_accuracy["class"] != thorough.choice_accuracy["class"]
+    assert gave_up == (kind == "aug")
+
+
+def test_a_long_fit_counts_its_steps(monkeypatch, capsys):
+    monkeypatch.delenv("TQDM_DISABLE", raising=False)
+    monkeypatch.setattr("tqdm.auto.tqdm", lambda steps, title, **_: print(title) or steps)
+    fit_tta(*planted(UNEQUAL, 100))
+    monkeypatch.setattr(_view_weights, "_ENTRIES_FOR_A_BAR", 0)
+    fit_tta(*planted(UNEQUAL, 100), progress=False)
+    assert capsys.readouterr().out == ""
+    fit_tta(*planted(UNEQUAL, 100))
+    assert capsys.readouterr().out == "AugTTA steps\nClassTTA steps\n"
 
 
 def test_the_rows_that_choose_do_not_fit():
@@ -250,6 +313,22 @@ def test_every_container_gives_the_same_answer(convert):
         assert aggregate_views(convert(views), rule=rule) == pytest.approx(expected, abs=1e-12)
 
 
+def test_pandas_rows_in_another_order_warn():
+    views, labels = planted(UNEQUAL, 60)
+    frames, backwards = [pd.DataFrame(view) for view in views], pd.Series(labels)[::-1]
+    probs = [pd.DataFrame(softmax(view, axis=1)) for view in views]
+    for call in (
+        lambda: fit_tta(frames, backwards, weights="aug"),
+        lambda: greedy_policy_search(probs, backwards, 1),
+        lambda: aggregate_views([frames[0], frames[1][::-1]], rule="max"),
+        lambda: prediction_changes(probs[0], probs[1][::-1], labels),
+        lambda: prediction_changes(probs[0], probs[1], backwards),
+    ):
+        with pytest.warns(HeldOutWarning) as caught:
+            call()
+        assert "index" in str(caught[0].message)
+
+
 def spoiled(value):
     views = np.stack([Z, Z])
     views[1, 2, 0] = value
@@ -268,7 +347,6 @@ def spoiled(value):
         ([Z], [0, 2, 0, 0], {}, "out of range in row 1"),
         ([Z], [0, 0.5, 0, 0], {}, "fractional in row 1"),
         ([[[0, -np.inf]] * 2], [0, 1], {}, "true class -inf.*row 1"),
-        ([Z], [0, 0, 0, 1], {}, "too few"),
         ([Z], [0] * 4, {"weights": "both"}, "weights is 'both'"),
         ([Z], [0] * 4, {"max_views": 0}, "max_views is 0"),
     ],

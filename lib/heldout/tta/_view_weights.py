@@ -1,86 +1,147 @@
 """The convex problem behind `fit_tta`: cross-entropy in non-negative weights of the views."""
 
+import itertools
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import Bounds, minimize
 
 from .._core.inputs import Floats, Ints, warn
+from .._core.progress import progress_bar
 
 _BLOCK_ENTRIES = 2**16  # a block is read twice, for the loss and its gradient, from the cache
+_LEAST_BLOCK_ROWS = 64  # with fewer, each class's matrix product is mostly overhead
+_ENTRIES_FOR_A_BAR = 2**21
+_ENTRIES_OF_A_LARGE_PROBLEM = 2**24
 _MOST_STEPS = 20_000
 _GRADIENT_TOLERANCE = 1e-6
+_LOSS_TOLERANCE = {np.float32: 1e-6, np.float64: 1e-13}  # a step that gains less is rounding
+_STEPS_BETWEEN_LOOKS = 5
+_MASK_LEVEL = -1e4  # a logit this low stands in for -inf, and says nothing about a view's scale
+_LOWEST_LOGIT = -1e30  # leaves room for a weighted sum in float32
 
 
-def best_weights(
-    views: NDArray[np.floating], labels: Ints, *, per_class: bool, start: Floats | None = None
-) -> Floats:
-    """The (views, k) weights of least NLL. The columns are equal unless `per_class`."""
-    count, rows, classes = views.shape
-    block_rows = max(16, _BLOCK_ENTRIES // (count * classes))
-    blocks = [
-        _Block(views[:, first : first + block_rows], labels[first : first + block_rows])
-        for first in range(0, rows, block_rows)
-    ]
-    # Solving for weight times spread makes the tolerance mean the same for logits of any size.
-    spreads = np.sqrt(sum(block.sum_of_variances() for block in blocks) / rows)
-    units = np.divide(1, spreads, out=np.zeros(count), where=spreads > 0)
-    if per_class:  # a weight that only ever multiplies zeros would stay wherever it started
-        units = units * np.any([block.logits.any(axis=2) for block in blocks], axis=0)
-    shape = (classes if per_class else 1, count)
+class WeightProblem:
+    """Some rows of (views, n, k) logits, laid out once for any number of fits.
 
-    def weights_at(point: Floats) -> Floats:
-        return np.broadcast_to(point.reshape(shape) * units, (classes, count))
+    A large problem is read in float32, which is over twice as fast. Sums over rows are in float64.
+    """
 
-    def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
-        weights = np.ascontiguousarray(weights_at(point))
-        loss, gradient = 0.0, np.zeros((classes, count))
-        for block in blocks:
-            loss += block.add_gradient(weights, gradient)
-        if not per_class:
-            gradient = gradient.sum(axis=0)
-        return loss / rows, (gradient * units).ravel() / rows
+    def __init__(
+        self, views: NDArray[np.floating], labels: Ints, rows: Ints, *, progress: bool
+    ) -> None:
+        self.views, self.labels, self.indices = views, labels, rows
+        self.count, _, self.classes = views.shape
+        self.rows = len(rows)
+        entries = self.count * self.rows * self.classes
+        self.is_large = entries > _ENTRIES_OF_A_LARGE_PROBLEM
+        self.precision = np.float32 if self.is_large else np.float64
+        self.progress = progress and entries > _ENTRIES_FOR_A_BAR
+        size = max(_LEAST_BLOCK_ROWS, _BLOCK_ENTRIES // (self.count * self.classes))
+        self.blocks = [
+            _Block(views[:, part], labels[part], self.precision)
+            for part in np.split(rows, range(size, self.rows, size))
+        ]
+        # Solving for weight times spread makes the tolerance mean the same for logits of any size.
+        self.spreads = self._spreads(above=_MASK_LEVEL)
+        if not self.spreads.all():
+            self.spreads = np.where(self.spreads > 0, self.spreads, self._spreads(above=-np.inf))
 
-    first_point = np.full(shape, 1 / count) if start is None else start.T[: shape[0]] * spreads
-    result = minimize(
-        loss_and_gradient,
-        first_point.ravel(),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=Bounds(0, np.inf),
-        options={
-            "gtol": _GRADIENT_TOLERANCE,
-            "ftol": 1e-13,
-            "maxiter": _MOST_STEPS,
-            "maxfun": 2 * _MOST_STEPS,
-        },
-    )
-    if result.status == 1:
-        warn(f"The weights were still moving after {_MOST_STEPS} steps. Fit on more rows.")
-    return weights_at(result.x).T.copy()
+    def _spreads(self, *, above: float) -> Floats:
+        return np.sqrt(sum(block.sum_of_variances(above) for block in self.blocks) / self.rows)
+
+    def among(self, views: Ints) -> "WeightProblem":
+        """The same rows, with only these views."""
+        return WeightProblem(self.views[views], self.labels, self.indices, progress=self.progress)
+
+    def best_weights(
+        self,
+        *,
+        per_class: bool,
+        start: Floats | None = None,
+        watch: Callable[[Floats], None] | None = None,
+    ) -> Floats:
+        """The (views, k) weights of least NLL. The columns are equal unless `per_class`.
+
+        `watch` is shown the weights every few steps, and may raise an exception to give up.
+        """
+        units = np.divide(1, self.spreads, out=np.zeros(self.count), where=self.spreads > 0)
+        if per_class:  # a weight that only ever multiplies zeros would stay wherever it started
+            units = units * np.any([block.logits.any(axis=2) for block in self.blocks], axis=0)
+        shape = (self.classes if per_class else 1, self.count)
+
+        def weights_at(point: Floats) -> Floats:
+            return np.broadcast_to(point.reshape(shape) * units, (self.classes, self.count))
+
+        def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
+            weights = np.ascontiguousarray(weights_at(point), dtype=self.precision)
+            gradient = np.zeros(weights.shape)
+            loss = sum(block.add_gradient(weights, gradient) for block in self.blocks)
+            if not per_class:
+                gradient = gradient.sum(axis=0)
+            return loss / self.rows, (gradient * units).ravel() / self.rows
+
+        if start is None:
+            first_point = np.full(shape, 1 / self.count)
+        else:
+            first_point = start.T[: shape[0]] * self.spreads
+        title = "ClassTTA steps" if per_class else "AugTTA steps"
+        steps = iter(progress_bar(itertools.count(1), title, show=self.progress))
+
+        def after_step(point: Floats) -> None:
+            if next(steps) % _STEPS_BETWEEN_LOOKS == 0 and watch:
+                watch(weights_at(point).T)
+
+        result = minimize(
+            loss_and_gradient,
+            first_point.ravel(),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=Bounds(0, np.inf),
+            callback=after_step,
+            options={
+                "gtol": _GRADIENT_TOLERANCE,
+                "ftol": _LOSS_TOLERANCE[self.precision],
+                "maxiter": _MOST_STEPS,
+                "maxfun": 2 * _MOST_STEPS,
+            },
+        )
+        if result.status == 1:
+            warn(f"The weights were still moving after {_MOST_STEPS} steps. Fit on more rows.")
+        return weights_at(result.x).T.copy()
 
 
 class _Block:
     """Some rows, laid out as (k, views, rows) so that each class is one matrix product."""
 
-    def __init__(self, views: NDArray[np.floating], labels: Ints) -> None:
-        self.logits = views.transpose(2, 0, 1).copy()
-        self.masked = np.isinf(self.logits[:, 0])
-        self.logits[np.isinf(self.logits)] = 0
+    def __init__(
+        self, views: NDArray[np.floating], labels: Ints, precision: type[np.floating]
+    ) -> None:
+        self.masked = np.isinf(views[0].T)
+        with np.errstate(over="ignore"):  # a float64 mask may not fit, and is raised below
+            self.logits = views.transpose(2, 0, 1).astype(precision, order="C")
+        if self.logits.min() < _LOWEST_LOGIT:
+            np.maximum(self.logits, _LOWEST_LOGIT, out=self.logits)
+            np.copyto(self.logits, 0, where=self.masked[:, None])
         self.true_class = labels, np.arange(len(labels))
 
-    def sum_of_variances(self) -> Floats:
-        """For each view, the variance across the classes that are not masked, summed over rows."""
-        return self.logits.var(axis=0, dtype=np.float64, where=~self.masked[:, None]).sum(axis=1)
+    def sum_of_variances(self, above: float) -> Floats:
+        """For each view, the variance across the classes `above` a level, summed over rows."""
+        if not self.masked.any() and self.logits.min() > above:
+            return self.logits.var(axis=0).sum(axis=1, dtype=np.float64)
+        ignored = self.masked[:, None] | (self.logits <= above)
+        variances = np.ma.masked_array(self.logits, ignored, dtype=np.float64).var(axis=0)
+        return variances.filled(0).sum(axis=1)
 
-    def add_gradient(self, weights: Floats, gradient: Floats) -> float:
+    def add_gradient(self, weights: NDArray[np.floating], gradient: Floats) -> float:
         """Add the gradient of these rows' summed loss to `gradient`, and return that loss."""
-        logits = self.logits.astype(np.float64, copy=False)
-        merged = (weights[:, None] @ logits)[:, 0]
+        merged = (weights[:, None] @ self.logits)[:, 0]
         merged[self.masked] = -np.inf
         merged -= merged.max(axis=0)
         errors = np.exp(merged)
-        totals = errors.sum(axis=0)
-        errors /= totals
+        totals = errors.sum(axis=0, dtype=np.float64)
+        errors /= totals.astype(errors.dtype)
         errors[self.true_class] -= 1
-        gradient += (logits @ errors[..., None])[..., 0]
+        gradient += (self.logits @ errors[..., None])[..., 0]
         return float(np.sum(np.log(totals) - merged[self.true_class]))

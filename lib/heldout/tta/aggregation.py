@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from .._core.inputs import Floats, Ints, as_labels, as_probs, check_option
+from .._core.inputs import Floats, Ints, as_labels, as_probs, check_option, warn_if_misaligned
 from ._views import as_view_logits, masked_classes
 
 
@@ -48,8 +48,8 @@ def aggregate_views(
     if rule == "mean_probs":
         probs = (softmax(view.astype(np.float64), axis=1) for view in views)
         return sum(probs, start=np.zeros(views.shape[1:])) / len(views)
-    loudest = views.max(axis=2).argmax(axis=0)
-    return softmax(views[loudest, np.arange(len(loudest))].astype(np.float64), axis=1)
+    surest = views.max(axis=2).argmax(axis=0)
+    return softmax(views[surest, np.arange(len(surest))].astype(np.float64), axis=1)
 
 
 class PredictionChanges(NamedTuple):
@@ -84,6 +84,8 @@ def prediction_changes(before: ArrayLike, after: ArrayLike, labels: ArrayLike) -
     >>> changes.corrected, changes.corrupted, changes.corrected_by_class
     (array([0, 1]), array([2]), array([0, 2]))
     """
+    warn_if_misaligned(before, after, "before and after")
+    warn_if_misaligned(before, labels)
     before, after = as_probs(before, "before"), as_probs(after, "after")
     if before.shape != after.shape:
         raise ValueError(

@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 from .._core.inputs import PROBABILITY_FLOOR, Floats, Ints, as_count, as_labels, check_option, warn
 from .._core.progress import progress_bar
 from ..scaling._temperature_search import best_temperature
-from ._views import as_views, each_view_probs
+from ._views import as_views, each_view_probs, warn_if_views_misaligned
 
 #: Given the sum of the chosen views' probabilities, (k, n), and the next step's number, pick one.
 _Picker: TypeAlias = Callable[[Floats, int], int]
 
 _WIDEST_GAP = -math.log(PROBABILITY_FLOOR)  # between two log-probabilities of one row
-_SHARPEST = 30.0  # up to this 1 / T, a row's top probability to that power cannot underflow
+_LARGEST_BETA = 30.0  # up to this 1 / T, a row's top probability to that power cannot underflow
 _NEWTON_STEPS = 6
 _TIE = 1e-12  # losses this close differ only by rounding
 
@@ -75,6 +75,7 @@ def greedy_policy_search(
     """
     check_option(objective, "objective", _PICKERS)
     length = as_count(length, "length")
+    warn_if_views_misaligned(view_probs, labels)
     pool = _as_pool(view_probs)
     _, classes, rows = pool.shape
     labels = as_labels(labels, (rows, classes))
@@ -133,20 +134,20 @@ def _log_mean(total: Floats, view: NDArray[np.floating], size: int) -> Floats:
 def _by_calibrated_likelihood(pool: NDArray[np.floating], labels: Ints) -> _Picker:
     """Fit T exactly only for a candidate that cannot be proved worse than the best so far."""
     true_entries = labels * len(labels) + np.arange(len(labels))
-    sharpness = np.ones(len(pool))  # each candidate's 1 / T, as its last step left it
+    betas = np.ones(len(pool))  # each candidate's inverse temperature, as its last step left it
 
     def pick(total: Floats, size: int) -> int:
         winner, least_loss = 0, math.inf
         for index, view in enumerate(pool):
             logs = _log_mean(total, view, size)
             true_log = float(logs.take(true_entries).mean())
-            bound, sharpness[index] = _lower_bound(logs, true_log, sharpness[index])
+            bound, betas[index] = _lower_bound(logs, true_log, betas[index])
             if bound > least_loss + 1e-9:
                 continue
-            exact = 1 / best_temperature(logs.T, labels)
+            beta = 1 / best_temperature(logs.T, labels)
             tops = logs.max(axis=0)
-            log_totals = np.log(np.exp((logs - tops) * exact).sum(axis=0))
-            loss = log_totals.mean() + exact * (tops.mean() - true_log)
+            log_totals = np.log(np.exp((logs - tops) * beta).sum(axis=0))
+            loss = log_totals.mean() + beta * (tops.mean() - true_log)
             if loss < least_loss - _TIE:
                 winner, least_loss = index, loss
         return winner
@@ -154,15 +155,15 @@ def _by_calibrated_likelihood(pool: NDArray[np.floating], labels: Ints) -> _Pick
     return pick
 
 
-def _lower_bound(logs: Floats, true_log: float, sharpness: float) -> tuple[float, float]:
-    """A loss that no temperature can beat, and a better guess at 1 / T.
+def _lower_bound(logs: Floats, true_log: float, beta: float) -> tuple[float, float]:
+    """A loss that no temperature can beat, and a better guess at `beta`, which is 1 / T.
 
     In 1 / T the loss f is convex, and ``|f'''| <= R f''`` where R is the widest gap in a row. So
     wherever ``R |f'| < f''``, the least loss is at least ``f - f'^2 / f''`` (Bach, "Self-concordant
     analysis for logistic regression", 2010). From a warm start that takes a pass or two.
     """
     for _ in range(_NEWTON_STEPS):
-        weights = np.exp(logs * sharpness)
+        weights = np.exp(logs * beta)
         totals = weights.sum(axis=0)
         weights *= logs
         means = weights.sum(axis=0) / totals
@@ -171,11 +172,11 @@ def _lower_bound(logs: Floats, true_log: float, sharpness: float) -> tuple[float
         if curvature < 1e-9:
             break
         slope = float(means.mean()) - true_log
-        step = slope / curvature
-        bound = float(np.log(totals).mean()) - sharpness * true_log - slope * step
-        sharpness = min(max(sharpness - step, sharpness / 2), sharpness * 2, _SHARPEST)
-        if abs(step) * _WIDEST_GAP < 1:
-            return bound, sharpness
+        newton_step = slope / curvature
+        bound = float(np.log(totals).mean()) - beta * true_log - slope * newton_step
+        beta = min(max(beta - newton_step, beta / 2), beta * 2, _LARGEST_BETA)
+        if abs(newton_step) * _WIDEST_GAP < 1:
+            return bound, beta
     return -math.inf, 1.0
 
 

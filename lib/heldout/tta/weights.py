@@ -1,5 +1,6 @@
 """Learned aggregation: a weight for each view (AugTTA), or for each view and class (ClassTTA)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
@@ -20,12 +21,14 @@ from .._core.inputs import (
 )
 from ..scaling._temperature_search import HIGHEST_TEMPERATURE
 from ..splits import split
-from ._view_weights import best_weights
-from ._views import as_view_logits, masked_classes
+from ._view_weights import WeightProblem
+from ._views import as_view_logits, masked_classes, warn_if_views_misaligned
 
 Kind: TypeAlias = Literal["aug", "class"]
 
 _CHOICE_PARTS = 5  # one part in five chooses between the two kinds
+_LEAST_ROWS_TO_CHOOSE = 50
+_STANDARD_ERRORS_BEHIND = 3  # at which a long fit of ClassTTA is given up
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +45,16 @@ class TTAWeights:
     choice_rows : indices
         The rows that chose the kind, which did not fit the weights. Empty if it was given.
     choice_accuracy : dict
-        Each kind's accuracy on those rows.
+        Each kind's accuracy on those rows. If ClassTTA was given up, its accuracy at that point.
+    policy_steps : tuple or None
+        Set by `heldout.nets.load_tta`: the steps of each view that the weights belong to.
     """
 
     weights: Floats = field(repr=False)
     kind: Kind
     choice_rows: Ints = field(default_factory=lambda: np.empty(0, np.intp), repr=False)
     choice_accuracy: dict[str, float] = field(default_factory=dict)
+    policy_steps: tuple[tuple[tuple[str, float], ...], ...] | None = field(default=None, repr=False)
 
     @property
     def kept(self) -> Ints:
@@ -67,9 +73,8 @@ class TTAWeights:
 
     def _merge(self, kept_views: NDArray[np.floating]) -> Floats:
         masked = masked_classes(kept_views)
-        merged = np.zeros(masked.shape)
-        for weights, view in zip(self.weights[self.kept], kept_views, strict=True):
-            merged += weights * np.where(masked, 0, view)
+        with np.errstate(invalid="ignore", over="ignore"):  # only at masked classes
+            merged = np.einsum("mk,mnk->nk", self.weights[self.kept], kept_views)
         return np.where(masked, -np.inf, merged)
 
 
@@ -80,6 +85,7 @@ def fit_tta(
     weights: Literal["auto", "aug", "class"] = "auto",
     max_views: int | None = None,
     rng: Seed = None,
+    progress: bool = True,
 ) -> TTAWeights:
     """Learn non-negative weights that minimise the NLL of ``softmax(sum(weights * logits))``.
 
@@ -95,9 +101,14 @@ def fit_tta(
         "aug" learns a weight for each view, and "class" one for each view and class. "auto" fits
         both on four fifths of the rows and returns the more accurate on the other fifth, ties
         going to "aug". To use all rows after that, fit again with ``weights=fit.kind``.
+        With under 50 rows, or fewer rows than classes, it warns and fits "aug" on them all.
+        With over 16 million logits to fit, it starts "class" from "aug", and gives it up if it
+        falls clearly behind on that fifth, since more steps would only overfit further.
     max_views : int, optional
         Drop the lightest views and refit, halving the excess each time, until this many are left.
     rng : seed or Generator, for the fifth that "auto" sets aside
+    progress : bool
+        Count the steps of a long fit, if tqdm is installed.
 
     Returns
     -------
@@ -106,8 +117,8 @@ def fit_tta(
     Warns
     -----
     HeldOutWarning
-        If the fit makes no mistake on its rows, if no view beats chance, or if `view_logits` look
-        like probabilities.
+        If the fit makes no mistake on its rows, if no view beats chance, if there are too few
+        rows for "auto", or if `view_logits` look like probabilities.
 
     References
     ----------
@@ -124,6 +135,7 @@ def fit_tta(
     array([[0.25, 0.75]])
     """
     check_option(weights, "weights", ("auto", "aug", "class"))
+    warn_if_views_misaligned(view_logits, labels)
     views = as_view_logits(view_logits)
     labels = as_labels(labels, views.shape[1:])
     limit = len(views) if max_views is None else as_count(max_views, "max_views")
@@ -133,57 +145,90 @@ def fit_tta(
         "gives the true class -inf, which no weights can repair,",
         "Check the label, or raise zero probabilities to a small floor before taking the log.",
     )
+    needed = max(_LEAST_ROWS_TO_CHOOSE, views.shape[2])
+    if weights == "auto" and len(labels) < needed:
+        warn(
+            f"view_logits has {len(labels)} rows, too few to choose between {len(views)} weights "
+            f"and {len(views) * views.shape[2]:,}, so there is one weight a view. Pass at least "
+            f"{needed} rows, or weights='aug'."
+        )
+        weights = "aug"
     if weights == "auto":
-        fit = _choose(views, labels, limit, rng)
+        fit = _choose(views, labels, limit, rng, progress)
     else:
-        fit = _fit(views, labels, weights, limit)
+        problem = WeightProblem(views, labels, np.arange(len(labels)), progress=progress)
+        fit = _fit(problem, weights, limit)
     _warn_if_degenerate(fit, views, labels)
     return fit
 
 
-def _fit(views: NDArray[np.floating], labels: Ints, kind: Kind, limit: int) -> TTAWeights:
-    weights = best_weights(views, labels, per_class=kind == "class")
+def _fit(
+    problem: WeightProblem,
+    kind: Kind,
+    limit: int,
+    start: Floats | None = None,
+    watch: Callable[[Floats], None] | None = None,
+) -> TTAWeights:
+    per_class = kind == "class"
+    weights = problem.best_weights(per_class=per_class, start=start, watch=watch)
     while (excess := np.count_nonzero(weights.any(axis=1)) - limit) > 0:
         heaviest = np.argsort(-weights.sum(axis=1), kind="stable")[: limit + excess // 2]
         start, weights = weights[heaviest], np.zeros_like(weights)
-        weights[heaviest] = best_weights(
-            views[heaviest], labels, per_class=kind == "class", start=start
-        )
+        weights[heaviest] = problem.among(heaviest).best_weights(per_class=per_class, start=start)
     if not weights.any():  # as `fit_temperature` does, stop just short of saying nothing
         weights[0] = 1 / HIGHEST_TEMPERATURE
     weights.flags.writeable = False
     return TTAWeights(weights, kind)
 
 
-def _choose(views: NDArray[np.floating], labels: Ints, limit: int, rng: Seed) -> TTAWeights:
+class _FallenBehind(Exception):
+    """ClassTTA is overfitting. The argument is which of the choosing rows it gets right."""
+
+
+def _choose(
+    views: NDArray[np.floating], labels: Ints, limit: int, rng: Seed, progress: bool
+) -> TTAWeights:
     rows = len(labels)
-    if rows < _CHOICE_PARTS:
-        raise ValueError(
-            f"view_logits has {rows} rows, too few to set a fifth aside for weights='auto'. "
-            f"Pass at least {_CHOICE_PARTS} rows, or weights='aug'."
-        )
     sizes = {"fit": rows - rows // _CHOICE_PARTS, "choose": rows // _CHOICE_PARTS}
     fitting, choosing = split(rows, sizes, stratify=labels, rng=rng).values()
-    kinds: tuple[Kind, ...] = ("aug", "class")
-    fits = [_fit(views[:, fitting], labels[fitting], kind, limit) for kind in kinds]
-    accuracy: dict[str, float] = {
-        fit.kind: float(np.mean(_is_right(fit, views, labels)[choosing])) for fit in fits
-    }
-    best = max(fits, key=lambda fit: accuracy[fit.kind])
+    problem = WeightProblem(views, labels, fitting, progress=progress)
+    best = _fit(problem, "aug", limit)
+    aug_right = _is_right(best, views, labels, choosing)
+
+    def give_up_if_behind(weights: Floats) -> None:
+        right = _is_right(TTAWeights(weights, "class"), views, labels, choosing)
+        lost, won = np.sum(aug_right & ~right), np.sum(right & ~aug_right)
+        if lost - won > _STANDARD_ERRORS_BEHIND * np.sqrt(lost + won):
+            raise _FallenBehind(right)
+
+    short_cuts = (best.weights, give_up_if_behind) if problem.is_large else (None, None)
+    try:
+        by_class = _fit(problem, "class", limit, *short_cuts)
+    except _FallenBehind as fallen:
+        (class_right,) = fallen.args
+    else:
+        class_right = _is_right(by_class, views, labels, choosing)
+        if class_right.sum() > aug_right.sum():
+            best = by_class
+    accuracy = {"aug": float(aug_right.mean()), "class": float(class_right.mean())}
     return replace(best, choice_rows=choosing, choice_accuracy=accuracy)
 
 
-def _is_right(fit: TTAWeights, views: NDArray[np.floating], labels: Ints) -> NDArray[np.bool_]:
-    return fit._merge(views[fit.kept]).argmax(axis=1) == labels
+def _is_right(
+    fit: TTAWeights, views: NDArray[np.floating], labels: Ints, rows: Ints
+) -> NDArray[np.bool_]:
+    return fit._merge(views[np.ix_(fit.kept, rows)]).argmax(axis=1) == labels[rows]
 
 
 def _warn_if_degenerate(fit: TTAWeights, views: NDArray[np.floating], labels: Ints) -> None:
+    # In parts, since the first few rows nearly always hold a mistake.
+    parts = np.array_split(np.delete(np.arange(len(labels)), fit.choice_rows), 20)
     if fit.weights.max() == 1 / HIGHEST_TEMPERATURE:
         warn(
             "No view is better than chance on these rows, so the predictions will be nearly "
             "uniform. Check that labels match the columns, and that the shape is (views, n, k)."
         )
-    elif np.delete(_is_right(fit, views, labels), fit.choice_rows).all():
+    elif all(_is_right(fit, views, labels, rows).all() for rows in parts if len(rows)):
         warn(
             "The weights make no mistake on the rows that fitted them, so their size is arbitrary "
             "and they will be overconfident. This looks like training data, or too few rows for "
