@@ -12,6 +12,7 @@ from .policies import (
     standard_policy,
     sub_policy_pool,
 )
+from .saving import load_tta, save_tta
 from .store import load_net
 from .training import predict_logits, train
 from .views import predict_tta, predict_views
@@ -25,11 +26,13 @@ __all__ = [
     "expanded_policy",
     "fashion_logits",
     "load_net",
+    "load_tta",
     "mlp",
     "predict_logits",
     "predict_tta",
     "predict_views",
     "rand_augment",
+    "save_tta",
     "small_cnn",
     "small_resnet",
     "standard_policy",

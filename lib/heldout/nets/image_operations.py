@@ -114,6 +114,15 @@ def zoom(images: Tensor, amount: Tensor) -> Tensor:
     return _resample(images, x / amount, y / amount)
 
 
+def centre_crop(images: Tensor, amount: Tensor) -> Tensor:
+    """Keep this share of each side, the same for every image. No other operation changes size."""
+    for axis in (2, 3):
+        size = images.shape[axis]
+        kept = max(1, round(size * amount.item()))
+        images = images.narrow(axis, (size - kept) // 2, kept)
+    return images.contiguous()
+
+
 def flip_x(images: Tensor, amount: Tensor) -> Tensor:
     """Swap left and right, unless the amount is 0."""
     return torch.where(amount != 0, images.flip(3), images)

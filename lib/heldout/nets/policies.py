@@ -13,17 +13,17 @@ from numpy.typing import ArrayLike
 
 from .._core.inputs import Seed, as_count, check_option
 from .image_operations import as_fractions, as_images
-from .random_operations import AMOUNT_AT, DRAWS_PER_IMAGE, FIXED, RANDOM, apply
+from .random_operations import AMOUNT_AT, DIRECTED, DRAWS_PER_IMAGE, FIXED, RANDOM, apply
 
 #: How far a crop moves, as a share of the side: 2 pixels of 28, or 16 of 224.
 CROP_SHIFT = 1 / 14
 
-_CROP_AND_FLIP = (("random_crop", CROP_SHIFT), ("random_flip", 0.5))
 _OPERATIONS_PER_SUB_POLICY = 3
 _SIGNED = ("translate_x", "translate_y", "rotate", "shear_x", "shear_y", "solarize")
 _AMOUNT_RANGES = {
     **dict.fromkeys((*_SIGNED, "half_solarize"), (-math.inf, math.inf)),
     "zoom": (0.01, 100),
+    "centre_crop": (0.01, 1),
     "posterize": (1, 8),
     "random_flip": (0, 1),
 }
@@ -34,8 +34,8 @@ class View:
     """One way to look at an image: operations applied in order. Also called a sub-policy.
 
     Call it with images of shape (n, 1 or 3, height, width), uint8 or from 0 to 1, and a seed or
-    Generator if it has random steps. It returns a float tensor of that shape, so it can also be
-    the `augment` of `train`. ``View(json.loads(json.dumps(view.steps)))`` rebuilds it.
+    Generator if it has random steps. It returns a float tensor, of that shape unless it has a
+    ``centre_crop``, so it can also be the `augment` of `train`.
 
     Parameters
     ----------
@@ -44,9 +44,10 @@ class View:
         ``shear_y`` (slope), ``zoom``, ``brightness``, ``contrast``, ``colour``, ``sharpness``
         (factor), ``flip_x``, ``flip_y``, ``invert``, ``equalize``, ``blur`` (1 is on),
         ``solarize``, ``half_solarize`` (level out of 255), ``posterize`` (bits), ``autocontrast``
-        (percent cut), ``cutout`` (share of the side) and ``identity``. Drawn anew for each image:
-        ``random_crop``, ``random_cutout`` (share of the side), ``random_flip`` (probability) and
-        ``random_operation`` (RandAugment's magnitude).
+        (percent cut), ``cutout``, ``centre_crop`` (share of the side) and ``identity``. Drawn anew
+        for each image: ``random_crop``, ``random_cutout`` (share of the side), ``random_flip``
+        (probability), ``random_operation`` (RandAugment's magnitude), and the direction of
+        ``random_rotate``, ``random_shear_x`` or ``_y``, and ``random_translate_x`` or ``_y``.
 
     Examples
     --------
@@ -88,10 +89,23 @@ def _as_amount(value: Any, name: str, least: float = 0, most: float = math.inf) 
     raise ValueError(f"{name} is {value!r}. Pass a finite number from {least:g} to {most:g}.")
 
 
-def standard_policy() -> list[View]:
+def _cropping(crop: float) -> tuple[float, list[tuple[str, float]]]:
+    """How far a crop can move, and the steps that end each view."""
+    if _as_amount(crop, "crop", *_AMOUNT_RANGES["centre_crop"]) == 1:
+        return CROP_SHIFT, []
+    return (1 - crop) / 2, [("centre_crop", crop)]
+
+
+def standard_policy(*, crop: float = 1.0) -> list[View]:
     """30 views: 2 flips x 5 crops (the centre and four corners) x zooms of 1, 1.04 and 1.10.
 
-    The first is the image as it is, and none is random.
+    The first is the image as it is, or its centre, and none is random.
+
+    Parameters
+    ----------
+    crop : float
+        The share of each side that a view keeps: ``224 / 256`` for photographs. At 1 the size
+        stays, and a crop is a shift over a mirrored background.
 
     References
     ----------
@@ -104,18 +118,24 @@ def standard_policy() -> list[View]:
     30 flip_x 1, zoom 1.1
     """
     flips = [[], [("flip_x", 1.0)]]
-    corners = itertools.product([CROP_SHIFT, -CROP_SHIFT], repeat=2)
-    crops = [[], *([("translate_x", x), ("translate_y", y)] for y, x in corners)]
+    shift, cut = _cropping(crop)
+    corners = itertools.product([shift, -shift], repeat=2)
+    moves = [[], *([("translate_x", x), ("translate_y", y)] for y, x in corners)]
     zooms = [[], [("zoom", 1.04)], [("zoom", 1.10)]]
-    return [View(flip + crop + zoom) for flip in flips for crop in crops for zoom in zooms]
+    return [View(flip + move + zoom + cut) for flip in flips for move in moves for zoom in zooms]
 
 
-def expanded_policy() -> list[View]:
+def expanded_policy(*, crop: float = 1.0) -> list[View]:
     """128 views of one operation each: 8 that are on or off, and 12 at 10 strengths.
 
     The first is the image as it is, and none is random. The counts are those of Shanmugam et al.
     The operations and strengths are this package's choice, made so that grey images too get 128
     different views.
+
+    Parameters
+    ----------
+    crop : float
+        As for `standard_policy`.
 
     Examples
     --------
@@ -140,24 +160,37 @@ def expanded_policy() -> list[View]:
         "cutout": (one_way + 2) / 28,
     }
     graded = [(name, amount) for name, amounts in strengths.items() for amount in amounts]
-    return [View(), *(View([step]) for step in switches + graded)]
+    _, cut = _cropping(crop)
+    return [View(cut), *(View([step, *cut]) for step in switches + graded)]
 
 
-def crop_and_flip() -> View:
+def crop_and_flip(*, crop: float = 1.0) -> View:
     """A random crop and a random flip. Repeat it in a list to make a policy.
+
+    Parameters
+    ----------
+    crop : float
+        As for `standard_policy`.
 
     Examples
     --------
     >>> print(crop_and_flip())
     random_crop 0.0714, random_flip 0.5
     """
-    return View(_CROP_AND_FLIP)
+    shift, cut = _cropping(crop)
+    return View([("random_crop", shift), ("random_flip", 0.5), *cut])
 
 
-def rand_augment(magnitude: float) -> View:
+def rand_augment(magnitude: float, *, crop: float = 1.0) -> View:
     """Three operations drawn anew for each image, up to `magnitude`, then `crop_and_flip`.
 
     At a magnitude of 30 a rotation reaches 40 degrees. The scale is that of Lyzhov et al.
+
+    Parameters
+    ----------
+    magnitude : float
+    crop : float
+        As for `standard_policy`.
 
     Examples
     --------
@@ -165,10 +198,16 @@ def rand_augment(magnitude: float) -> View:
     torch.Size([5, 3, 32, 48])
     """
     step = ("random_operation", _as_amount(magnitude, "magnitude"))
-    return View([step] * _OPERATIONS_PER_SUB_POLICY + list(_CROP_AND_FLIP))
+    return View([step] * _OPERATIONS_PER_SUB_POLICY + list(crop_and_flip(crop=crop).steps))
 
 
-def sub_policy_pool(counts: Mapping[float, int] | None = None, *, rng: Seed = None) -> list[View]:
+def sub_policy_pool(
+    counts: Mapping[float, int] | None = None,
+    *,
+    rng: Seed = None,
+    crop: float = 1.0,
+    redraw_directions: bool = False,
+) -> list[View]:
     """Candidates for `heldout.greedy_policy_search`. The first is the image as it is.
 
     Each of the others is three of RandAugment's operations, with magnitudes drawn once from
@@ -179,6 +218,10 @@ def sub_policy_pool(counts: Mapping[float, int] | None = None, *, rng: Seed = No
     counts : dict, optional
         How many to draw at each M. The default, ``{0: 100, 20: 500, 45: 500}``, is the paper's.
     rng : seed or Generator
+    crop : float
+        As for `standard_policy`.
+    redraw_directions : bool
+        Let a shear, shift or turn draw its direction for each image, as in the authors' code.
 
     References
     ----------
@@ -198,12 +241,15 @@ def sub_policy_pool(counts: Mapping[float, int] | None = None, *, rng: Seed = No
     def draw_step(magnitude: float) -> tuple[str, float]:
         name = list(AMOUNT_AT)[generator.integers(len(AMOUNT_AT))]
         strength = generator.uniform(-magnitude, magnitude) / 30
-        return name, AMOUNT_AT[name](torch.tensor(strength, dtype=torch.float64)).item()
+        amount = AMOUNT_AT[name](torch.tensor(strength, dtype=torch.float64)).item()
+        if redraw_directions and name in DIRECTED:
+            return f"random_{name}", abs(amount)
+        return name, amount
 
-    pool = [View()]
+    pool, ending = [View(_cropping(crop)[1])], crop_and_flip(crop=crop).steps
     for key, count in counts.items():
         magnitude = _as_amount(key, "A magnitude in counts")
         for _ in range(as_count(count, f"counts[{key!r}]", least=0)):
             steps = [draw_step(magnitude) for _ in range(_OPERATIONS_PER_SUB_POLICY)]
-            pool.append(View([*steps, *_CROP_AND_FLIP]))
+            pool.append(View([*steps, *ending]))
     return pool

@@ -37,6 +37,13 @@ def random_cutout(images: Tensor, amount: Tensor, draws: Tensor) -> Tensor:
     return ops.cutout(images, amount, draws[0], draws[1])
 
 
+def _either_way(operation: Operation) -> RandomOperation:
+    """`operation`, with the sign of its amount drawn for each image."""
+    return lambda images, amount, draws: operation(
+        images, torch.where(draws[0] < 0.5, amount, -amount)
+    )
+
+
 def identity(images: Tensor, amount: Tensor) -> Tensor:
     """Change nothing."""
     return images
@@ -82,13 +89,14 @@ FIXED: dict[str, Operation] = {
         *(identity, ops.flip_x, ops.flip_y, ops.translate_x, ops.translate_y, ops.zoom),
         *(ops.rotate, ops.shear_x, ops.shear_y, ops.brightness, ops.contrast, ops.colour),
         *(ops.sharpness, ops.blur, ops.invert, ops.solarize, ops.half_solarize, ops.posterize),
-        *(ops.autocontrast, ops.equalize, ops.cutout),
+        *(ops.autocontrast, ops.equalize, ops.cutout, ops.centre_crop),
     )
 }
+DIRECTED = ("rotate", "shear_x", "shear_y", "translate_x", "translate_y")
 RANDOM: dict[str, RandomOperation] = {
     operation.__name__: operation
     for operation in (random_crop, random_flip, random_cutout, random_operation)
-}
+} | {f"random_{name}": _either_way(FIXED[name]) for name in DIRECTED}
 
 
 def apply(name: str, images: Tensor, amount: Tensor, draws: Tensor) -> Tensor:

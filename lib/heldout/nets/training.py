@@ -1,22 +1,38 @@
 """Training a network, and running one."""
 
-import copy
-from collections.abc import Callable, Iterable
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import nn
+from torch.utils.data import DataLoader
 
-from .._core.inputs import Floats, Seed, as_count, as_labels, as_numbers, refuse_rows
+from .._core.inputs import (
+    Floats,
+    Seed,
+    as_array,
+    as_count,
+    as_labels,
+    as_numbers,
+    refuse_rows,
+    warn,
+    warn_if_misaligned,
+)
 from .._core.progress import progress_bar
+from ._running import Device as Device
+from ._running import Net, are_pixels, inputs_from, running
 
-Device: TypeAlias = str | torch.device
+_BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d)
 
 
 def _as_tensor(inputs: ArrayLike) -> torch.Tensor:
-    array = as_numbers(inputs, "inputs")
+    array = as_array(inputs, "inputs")
+    if array.dtype.kind in "iu" and array.dtype != np.uint8:
+        array = array.astype(np.int64, copy=False)
+    elif array.dtype not in (np.uint8, np.bool_):
+        array = as_numbers(array, "inputs")
     refuse_rows(np.isinf(array), "inputs", "is infinite", "Drop that row or repair its source.")
     return torch.from_numpy(np.require(array, requirements=["C", "W"]))
 
@@ -62,17 +78,21 @@ def train(
     array([0, 1])
     """
     epochs, batch_size = as_count(epochs, "epochs"), as_count(batch_size, "batch_size")
+    warn_if_misaligned(inputs, labels, "The inputs and the labels")
     net.to(device).eval()
     x = _as_tensor(inputs).to(device, next(net.parameters()).dtype)
     y = torch.from_numpy(as_labels(labels, (len(x), net(x[:1]).shape[1]))).long().to(device)
     generator = np.random.default_rng(rng)
     stepper = optimiser(net.parameters(), learning_rate)
-    steps = epochs * -(-len(x) // batch_size)
+    cuts = list(range(batch_size, len(x), batch_size))
+    if cuts[-1:] == [len(x) - 1] and any(isinstance(part, _BATCH_NORMS) for part in net.modules()):
+        cuts.pop()  # batch norm cannot train on one row, so that row joins the batch before it
+    steps = epochs * (len(cuts) + 1)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(stepper, steps) if anneal else None
 
     for epoch in progress_bar(range(epochs), "Epochs", show=progress):
         net.train()
-        for rows in torch.from_numpy(generator.permutation(len(x))).to(device).split(batch_size):
+        for rows in torch.from_numpy(generator.permutation(len(x))).to(device).tensor_split(cuts):
             batch = augment(x[rows], generator) if augment else x[rows]
             stepper.zero_grad()
             loss(net(batch), y[rows]).backward()
@@ -88,20 +108,56 @@ def train(
 
 
 def predict_logits(
-    net: nn.Module,
-    inputs: ArrayLike,
+    net: Net,
+    inputs: ArrayLike | Mapping[str, ArrayLike] | DataLoader[Any],
     *,
     batch_size: int = 250,
     dtype: torch.dtype = torch.float64,
     device: Device = "cpu",
 ) -> Floats:
-    """Run a copy of `net` in evaluation mode, and give its logits as an (n, k) array.
+    """Run `net` in evaluation mode, leave it as it was, and give its logits as an (n, k) array.
 
-    The default `dtype` makes printed results agree between processors. ``torch.float32`` is
-    faster, and is needed on a device without float64.
+    Parameters
+    ----------
+    net : a module, or any function of a batch
+        It returns logits, or something that has ``logits``, as Hugging Face models do. A module is
+        copied to `device` and `dtype`; one that cannot be copied runs where and as it is. A
+        function is given float32 tensors, and must itself be in evaluation mode.
+    inputs : (n, ...), a dict of such arrays, or a DataLoader that does not shuffle
+        A dict, such as a tokenizer gives, becomes named arguments. Integers stay integers in a
+        dict, for a function, and for a module that has an embedding.
+    dtype : the precision in which a module runs
+        The default makes printed results agree between processors. ``torch.float32`` is faster,
+        and is needed on a device without float64.
+
+    Warns
+    -----
+    HeldOutWarning
+        If `inputs` are uint8 pixels, which `predict_views` divides by 255 and this does not.
     """
-    runner = copy.deepcopy(net).to(device, dtype).eval()
-    batches = _as_tensor(inputs).split(as_count(batch_size, "batch_size"))
-    with torch.inference_mode():
-        logits = torch.cat([runner(batch.to(device, dtype)).cpu() for batch in batches])
-    return logits.double().numpy()
+    logits: list[torch.Tensor] = []
+    with running(net, device, dtype) as run:
+        for batch in _batches(inputs, as_count(batch_size, "batch_size")):
+            parts = batch.values() if isinstance(batch, dict) else [batch]
+            if not logits and any(map(are_pixels, parts)):
+                warn(
+                    "inputs look like uint8 pixels, and reach the net unscaled. Pass inputs / 255 "
+                    "if it expects 0 to 1, as predict_views assumes, or else pass floats."
+                )
+            logits.append(run(batch).detach().cpu())
+    return torch.cat(logits).double().numpy()
+
+
+def _batches(inputs: Any, size: int) -> Iterator[torch.Tensor | dict[str, torch.Tensor]]:
+    if isinstance(inputs, DataLoader):
+        for batch in inputs_from(inputs, "inputs"):
+            yield from _batches(batch, size)
+    elif isinstance(inputs, Mapping):
+        named = {name: _as_tensor(values) for name, values in inputs.items()}
+        lengths = {name: len(values) for name, values in named.items()}
+        if len(set(lengths.values())) != 1:
+            raise ValueError(f"inputs has the lengths {lengths}. Give each entry the same rows.")
+        for parts in zip(*(values.split(size) for values in named.values()), strict=True):
+            yield dict(zip(named, parts, strict=True))
+    else:
+        yield from _as_tensor(inputs).split(size)

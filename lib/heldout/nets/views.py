@@ -1,28 +1,29 @@
 """Running any image classifier on the views of a policy."""
 
-import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
-from torch import nn
+from torch.utils.data import DataLoader
 
-from .._core.inputs import Floats, Seed, as_count, as_scores, refuse_rows
+from .._core.inputs import Floats, Seed, as_count, as_numbers, as_scores, refuse_rows
 from .._core.progress import progress_bar
 from ..tta.aggregation import aggregate_views
 from ..tta.weights import TTAWeights
+from ._running import Device, Net, inputs_from, running
 from .image_operations import as_fractions, as_images
-from .training import Device
 
 ViewFunction: TypeAlias = Callable[[torch.Tensor, np.random.Generator], torch.Tensor]
 Policy: TypeAlias = Sequence[ViewFunction]
+Images: TypeAlias = ArrayLike | Sequence[Any] | DataLoader[Any]
+Normalisation: TypeAlias = tuple[ArrayLike, ArrayLike]
 
 
 def predict_views(
-    net: nn.Module,
-    images: ArrayLike,
+    net: Net,
+    images: Images,
     policy: Policy,
     *,
     batch_size: int = 250,
@@ -30,19 +31,28 @@ def predict_views(
     rng: Seed = None,
     device: Device = "cpu",
     progress: bool = True,
+    size: int = 256,
+    normalise: Normalisation | None = None,
 ) -> NDArray[np.floating]:
-    """Run a copy of `net` in evaluation mode on every view of every image.
+    """Run `net` in evaluation mode on every view of every image, and leave it as it was.
 
     Parameters
     ----------
-    net : a module from a batch of images to (batch, k) logits
-        It is given values from 0 to 1. Make any normalisation its first layer.
+    net : a module or a function, as for `predict_logits`
+        It is given values from 0 to 1, unless `normalise` is set.
     images : (n, 1 or 3, height, width), uint8 or from 0 to 1
+        Or a DataLoader of such batches that does not shuffle, which is read once for each view.
+        Or a list of PIL images of any sizes.
     policy : list of `View`, or of any functions of a batch and a Generator
     batch_size : int
         A `View` gives each image the same treatment whatever this is.
     dtype : the precision in which `net` runs
     rng : seed or Generator, for random views. A view that is listed twice is drawn twice.
+    size : int
+        PIL images are turned upright, made RGB, scaled until their shorter side is this long, and
+        cut square. Arrays keep their size.
+    normalise : (means, standard deviations), optional
+        One of each for every channel. They are applied after the view.
 
     Returns
     -------
@@ -50,33 +60,78 @@ def predict_views(
 
     Examples
     --------
+    >>> from torch import nn
     >>> from heldout.nets import standard_policy
     >>> net = nn.Sequential(nn.Flatten(), nn.Linear(3 * 20 * 30, 4))
     >>> predict_views(net, torch.rand(7, 3, 20, 30), standard_policy(), progress=False).shape
     (30, 7, 4)
     """
     _check_policy(policy)
-    checked, batch_size = as_images(images).detach(), as_count(batch_size, "batch_size")
-    runner = copy.deepcopy(net).to(device, dtype).eval()
+    batch_size = as_count(batch_size, "batch_size")
+    source = images if isinstance(images, DataLoader) else _as_pixels(images, size)
     generator = np.random.default_rng(rng)
     precision = torch.promote_types(dtype, torch.float32)
 
-    def run(view: ViewFunction, batch: torch.Tensor) -> torch.Tensor:
-        # A copy, since a view or a layer that works in place must not spoil the caller's images.
-        batch = as_fractions(batch.to(device, copy=True)).to(precision)
-        logits = _as_table(runner(view(batch, generator).to(dtype)), len(batch))
-        return logits.to("cpu", precision)
+    def batches() -> Iterable[torch.Tensor]:
+        if isinstance(source, torch.Tensor):
+            return source.split(batch_size)
+        loaded = (_as_pixels(batch, size) for batch in inputs_from(source, "images"))
+        return (part for batch in loaded for part in batch.split(batch_size))
 
-    with torch.no_grad():
+    with running(net, device, dtype) as run:
+
+        def logits_of(view: ViewFunction, batch: torch.Tensor) -> torch.Tensor:
+            # A copy, since a view or a layer may work in place, and the images are the caller's.
+            batch = as_fractions(batch.to(device, copy=True)).to(precision)
+            logits = run(_normalised(view(batch, generator), normalise))
+            return _as_table(logits, len(batch)).detach().to("cpu", precision)
+
         view_logits = np.stack(
             [
-                torch.cat([run(view, batch) for batch in checked.split(batch_size)]).numpy()
+                torch.cat([logits_of(view, batch) for batch in batches()]).numpy()
                 for view in progress_bar(policy, "Views", show=progress)
             ]
         )
     broken = ~(view_logits.max(axis=2) < np.inf).T
     refuse_rows(broken, "net", "gives NaN or +inf for the image", "Check its weights and dtype.")
     return view_logits
+
+
+def _as_pixels(images: Any, size: int) -> torch.Tensor:
+    if isinstance(images, Mapping):
+        if len(images) != 1:
+            raise ValueError(f"images has the entries {list(images)}. Pass the pixels alone.")
+        (images,) = images.values()
+    if isinstance(images, list | tuple) and images and hasattr(images[0], "getbands"):
+        size = as_count(size, "size")
+        images = np.stack([_as_square(image, row, size) for row, image in enumerate(images)])
+    return as_images(images).detach()
+
+
+def _as_square(image: Any, row: int, size: int) -> NDArray[np.uint8]:
+    from PIL import Image, ImageOps
+
+    if not isinstance(image, Image.Image) or image.mode.startswith(("I", "F")):
+        raise ValueError(
+            f"images has something that is not an 8-bit PIL image in row {row}. Pass only those, "
+            "or one array from 0 to 1."
+        )
+    upright = ImageOps.exif_transpose(image).convert("RGB")
+    return np.asarray(ImageOps.fit(upright, (size, size))).transpose(2, 0, 1)
+
+
+def _normalised(batch: torch.Tensor, normalise: Normalisation | None) -> torch.Tensor:
+    if normalise is None:
+        return batch
+    table, channels = as_numbers(normalise, "normalise"), batch.shape[1]
+    fits = table.shape in ((2,), (2, 1), (2, channels)) and np.isfinite(table).all()
+    if not fits or table[1].min() <= 0:
+        raise ValueError(
+            f"normalise is {normalise!r}. Pass (means, standard deviations), with one number or "
+            f"{channels} in each, and deviations above 0."
+        )
+    means, deviations = batch.new_tensor(table).reshape(2, -1, 1, 1)
+    return (batch - means) / deviations
 
 
 def _check_policy(policy: Any) -> None:
@@ -89,19 +144,18 @@ def _check_policy(policy: Any) -> None:
             )
 
 
-def _as_table(output: Any, rows: int) -> torch.Tensor:
-    if not isinstance(output, torch.Tensor):
-        found = f"a {type(output).__name__}"
-    elif output.ndim > 2 or len(torch.atleast_1d(output)) != rows:
-        found = f"shape {tuple(output.shape)} for {rows} images"
-    else:
-        return output.reshape(rows, -1)
-    raise ValueError(f"net returns {found}. Wrap it in a module that returns (batch, k) logits.")
+def _as_table(logits: torch.Tensor, rows: int) -> torch.Tensor:
+    if logits.ndim > 2 or len(torch.atleast_1d(logits)) != rows:
+        raise ValueError(
+            f"net returns shape {tuple(logits.shape)} for {rows} images. "
+            "Wrap it in a function that returns (batch, k) logits."
+        )
+    return logits.reshape(rows, -1)
 
 
 def predict_tta(
-    net: nn.Module,
-    images: ArrayLike,
+    net: Net,
+    images: Images,
     policy: Policy,
     learned: TTAWeights | ArrayLike,
     *,
@@ -110,12 +164,15 @@ def predict_tta(
     rng: Seed = None,
     device: Device = "cpu",
     progress: bool = True,
+    size: int = 256,
+    normalise: Normalisation | None = None,
 ) -> Floats:
     """Apply what was learned about `policy` to new images, running only the views that it kept.
 
     Parameters
     ----------
-    net, images, policy, batch_size, dtype, rng, device, progress : as for `predict_views`
+    net, images, policy, batch_size, dtype, rng, device, progress, size, normalise
+        As for `predict_views`.
     learned : the result of `heldout.fit_tta` or of `heldout.greedy_policy_search`
         Weights merge their views' logits. The views that a search chose have their probabilities
         averaged, and that mean still needs a temperature.
@@ -126,34 +183,44 @@ def predict_tta(
 
     Examples
     --------
+    >>> from torch import nn
     >>> from heldout.nets import standard_policy
     >>> net = nn.Sequential(nn.Flatten(), nn.Linear(28 * 28, 4))
     >>> predict_tta(net, torch.rand(7, 1, 28, 28), standard_policy(), [0, 15], progress=False).shape
     (7, 4)
     """
-    _check_policy(policy)
     view_logits = predict_views(
         net,
         images,
-        [policy[index] for index in _views_to_run(learned, len(policy))],
+        [policy[index] for index in views_to_run(learned, policy)],
         batch_size=batch_size,
         dtype=dtype,
         rng=rng,
         device=device,
         progress=progress,
+        size=size,
+        normalise=normalise,
     )
     if isinstance(learned, TTAWeights):
         return learned(view_logits)
     return aggregate_views(view_logits, rule="mean_probs")
 
 
-def _views_to_run(learned: TTAWeights | ArrayLike, count: int) -> list[int]:
-    remedy = "Pass the whole policy that it was learned on."
+def views_to_run(learned: TTAWeights | ArrayLike, policy: Policy) -> list[int]:
+    """The indices of the views that `learned` uses, once it is known to fit `policy`."""
+    _check_policy(policy)
+    count, remedy = len(policy), "Pass the whole policy that it was learned on."
     if isinstance(learned, TTAWeights):
         if len(learned.weights) != count:
             raise ValueError(
                 f"learned has {len(learned.weights)} views, but policy has {count}. {remedy}"
             )
+        for index, steps in enumerate(learned.policy_steps or ()):
+            if getattr(policy[index], "steps", None) != steps:
+                raise ValueError(
+                    f"policy[{index}] is not the view that learned was saved with. "
+                    "Pass the policy that load_tta returned."
+                )
         return learned.kept.tolist()
     indices = as_scores(learned, "learned")
     outside = ~np.isin(indices, np.arange(count))
