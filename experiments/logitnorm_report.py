@@ -1,22 +1,23 @@
-"""Print the stored LogitNorm results as the tables of docs/logitnorm.md."""
+"""Print the stored LogitNorm results as Markdown tables.
+
+CE is cross-entropy and LN is LogitNorm. Figures are per cent, except T and the norm, and ± is the
+standard deviation over seeds.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from heldout.data import OOD_TEST_SETS, load_results
 
 Rows = Sequence[dict[str, Any]]
 
 
-def interval(values: ArrayLike, scale: float = 100, style: str = ".1f") -> str:
-    """The mean over seeds and its 95% Student interval."""
+def spread(values: ArrayLike, scale: float = 100, style: str = ".1f") -> str:
     scaled = scale * np.asarray(values)
-    half_width = stats.t.ppf(0.975, len(scaled) - 1) * stats.sem(scaled)
-    return f"{scaled.mean():{style}} ± {half_width:{style}}"
+    return f"{scaled.mean():{style}} ± {scaled.std(ddof=1):{style}}"
 
 
 def markdown(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
@@ -43,7 +44,7 @@ def detection_table(rows: Rows) -> str:
         ]
         for name, *cells in zip((*OOD_TEST_SETS, "mean"), *columns, strict=True):
             if score == "softmax" or name == "mean":
-                lines.append([f"{name}, {score}", *map(interval, cells)])
+                lines.append([f"{name}, {score}", *map(spread, cells)])
     header = [
         f"{measure} {loss}" for measure in ("FPR95", "AUROC", "AUPR") for loss in ("CE", "LN")
     ]
@@ -53,7 +54,7 @@ def detection_table(rows: Rows) -> str:
 def calibration_table(final: Rows, no_decay: Rows) -> str:
     groups = (*by_loss(final), *by_loss(no_decay))
     lines = [
-        [title, *(interval([row["test"][key] for row in own], scale, style) for own in groups)]
+        [title, *(spread([row["test"][key] for row in own], scale, style) for own in groups)]
         for title, key, scale, style in [
             ("Accuracy", "accuracy", 100, ".1f"),
             ("Confidence", "confidence", 100, ".1f"),
@@ -63,7 +64,7 @@ def calibration_table(final: Rows, no_decay: Rows) -> str:
             ("Logit norm", "norm", 1, ".1f"),
         ]
     ]
-    lines.append(["FPR95", *(interval(by_set(own, "softmax", "fpr95")[:, -1]) for own in groups)])
+    lines.append(["FPR95", *(spread(by_set(own, "softmax", "fpr95")[:, -1]) for own in groups)])
     return markdown(["", "CE", "LN", "CE, no decay", "LN, no decay"], lines)
 
 

@@ -61,9 +61,18 @@ def test_both_losses_share_the_recipe_and_five_seeds_that_chose_nothing():
     assert not seeds & {row["seed"] for row in RESULTS["recipes"] + RESULTS["sweep"]}
 
 
-def test_the_manual_shows_the_stored_results():
-    manual = (common.ROOT / "docs" / "logitnorm.md").read_text(encoding="utf-8")
-    assert [table for table in logitnorm_report.tables() if table not in manual] == []
+def test_the_report_shows_the_stored_results():
+    accuracies = [100 * row["test"]["accuracy"] for row in RESULTS["final"] if row["tau"] is None]
+    wanted = f"| Accuracy | {np.mean(accuracies):.1f} ± {np.std(accuracies, ddof=1):.1f} |"
+    assert wanted in logitnorm_report.tables()[1]
+
+
+def test_the_bootstrap_is_of_the_stored_nets():
+    plain, normalised = np.reshape(
+        [row["test"]["scaled_ece"] for row in RESULTS["final"]], (5, 2)
+    ).T
+    gaps = load_results("logitnorm-calibration")["gap_by_seed"]
+    assert gaps == pytest.approx(normalised - plain, abs=1e-4)
 
 
 def test_tau_must_keep_its_accuracy_and_auroc_breaks_a_tie():

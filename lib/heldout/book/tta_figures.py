@@ -51,8 +51,10 @@ def gap_chart(
     scale = 100 if better > 0 else 1
     for row, method in enumerate(methods):
         gap, margin = comparison[method]["minus"].get(baseline, (0, 0))
-        colour = "muted" if abs(gap) <= margin else "cool" if better * gap > 0 else "warm"
-        face = "paper" if colour == "muted" else colour
+        if abs(gap) <= margin:
+            colour, face = "muted", "paper"
+        else:
+            colour = face = "cool" if better * gap > 0 else "warm"
         ax.plot(scale * (gap + np.array([-margin, margin])), [row, row], color=COLOURS[colour])
         ax.plot(scale * gap, row, "o", color=COLOURS[colour], markerfacecolor=COLOURS[face])
     ax.axvline(0, color=COLOURS["faint"], zorder=0)
