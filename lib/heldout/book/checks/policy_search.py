@@ -58,6 +58,34 @@ def next_pick(answer: Answer) -> None:
 
 
 @exercise
+def ship_policy(answer: Answer) -> None:
+    pool, labels = _pool(2)
+    calib, new, labels = pool[:4, :197], pool[:4, 197:], labels[:197]
+    temperature = fit_temperature(np.log(calib.mean(axis=0)), labels)
+    of_one_view = fit_temperature(np.log(calib[0]), labels)
+
+    def scaled_then_averaged(by: float) -> Floats:
+        return np.mean([calibrate(np.log(view), by) for view in new], axis=0)
+
+    expect(
+        answer(calib, labels, new),
+        calibrate(np.log(new.mean(axis=0)), temperature),
+        given="four views of three new photos",
+        mistakes={
+            "Both bugs are still there.": scaled_then_averaged(of_one_view),
+            "T is still fitted to one view. Fit it to the average.": calibrate(
+                np.log(new.mean(axis=0)), of_one_view
+            ),
+            "T was fitted to the average, so apply it to the average.": scaled_then_averaged(
+                temperature
+            ),
+            "No temperature was applied.": new.mean(axis=0),
+        },
+        tolerance=1e-4,
+    )
+
+
+@exercise
 def cross_scored_nll(answer: Answer) -> None:
     pool, labels = _pool(1)
     logits = np.log(pool[0])
