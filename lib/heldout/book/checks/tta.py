@@ -48,6 +48,31 @@ def corrected_and_corrupted(answer: Answer) -> None:
 
 
 @exercise
+def merge_batch(answer: Answer) -> None:
+    generator = np.random.default_rng(0)
+    for count, photos in (3, 4), (5, 2):
+        views = 2 * generator.standard_normal((count, photos, 3))
+        batch = views.transpose(1, 0, 2).reshape(-1, 3)
+        expect(
+            answer(batch, count),
+            aggregate_views(views, rule="mean_logits"),
+            given=f"{count} views of each of {photos} photos",
+            mistakes={
+                "That still averages different photos. One photo's views are neighbours.": softmax(
+                    batch.reshape(views.shape).mean(axis=0), axis=1
+                ),
+                "That has a row for each view. Average over the views.": softmax(
+                    views.mean(axis=1), axis=1
+                ),
+                "Those are the merged logits. Finish with a softmax.": views.mean(axis=0),
+                "The photos are right, but that is the mean of the probabilities.": aggregate_views(
+                    views, rule="mean_probs"
+                ),
+            },
+        )
+
+
+@exercise
 def weigh_views(answer: Answer) -> None:
     generator = np.random.default_rng(0)
     for count, rows, classes in (3, 3, 4), (2, 5, 3):
