@@ -16,7 +16,7 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-import pandas as pd
+import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 
 from heldout import load_predictions
 

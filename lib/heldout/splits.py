@@ -158,12 +158,14 @@ def _emptiest(mix: list[Cell], filled: Table, room: Table, turns_left: int) -> i
         return fullness.index(least)
 
     # Rounding decides a near tie, so a seed keeps its split only if NumPy does this sum.
-    rows_of, weights = np.zeros((2, len(room)))
+    shares, weights = np.zeros((len(parts), len(room))), np.zeros(len(room))
     for stratum, rows, weight in mix:
-        rows_of[stratum], weights[stratum] = rows, weight
-    now, space = np.transpose(filled).copy(), np.transpose(room).copy()
-    exact = ((now + rows_of / 2) / space) @ weights
-    started = now.any(axis=1)
-    if turns_left <= np.count_nonzero(~started):
-        exact[started] = np.inf  # the last groups are needed for the empty parts
+        has, fits = filled[stratum], room[stratum]
+        shares[:, stratum] = [(has[part] + rows / 2) / fits[part] for part in parts]
+        weights[stratum] = weight
+    exact = shares @ weights
+    if turns_left <= len(parts):
+        started = np.any(filled, axis=0)
+        if turns_left <= np.count_nonzero(~started):
+            exact[started] = np.inf  # the last groups are needed for the empty parts
     return int(exact.argmin())

@@ -91,6 +91,7 @@ READ = {
     "PMML": (table(columns("probability({})", Q, DIGITS, [1, 0]), {"y": B}), TWO),
     "Hugging Face": (table(columns("LABEL_{}", Z, DIGITS, [1, 2, 0]), {"labels": Y}), THREE),
     "Hugging Face, npz": (npz(predictions=Z, label_ids=Y), THREE),
+    "np.savetxt": ("# " + table({"label": Y * 1.0}, columns("z{}", Z, DIGITS)), THREE),
     "Keras": (npz(y_pred=Q[:, 1:], y_test=B), TWO),
     "AutoGluon": (table(columns(" {}"), {"class": np.char.add(" ", NAMES[Y])}), THREE),
     "PyCaret, raw scores": (
@@ -228,6 +229,22 @@ def test_a_file_with_no_labels_loads_only_when_asked_to(content, classes, scores
     assert options["label"] is False
     assert (data.labels, data.classes) == (None, classes)
     assert data.scores == pytest.approx(scores)
+
+
+def test_top_confidence_is_found_under_other_names():
+    old_pycaret = table({"Class": B, "Label": GUESS, "Score": Q.max(axis=1)})
+    weka = table({"inst#": IDS, "actual": B, "predicted": GUESS, "prediction": Q.max(axis=1)})
+    for content in (old_pycaret, weka):
+        with pytest.raises(ValueError, match="one score a class is needed"):
+            first_choices(content)
+    with pytest.warns(HeldOutWarning, match="never below a half"):
+        load(table({"label": B, "score": Q.max(axis=1)}))
+
+
+def test_the_labels_of_another_split_are_not_offered():
+    with pytest.raises(AmbiguityError, match="label=") as caught:
+        load(npz(val_logits=Z, test_labels=Y))
+    assert [choice.value for choice in caught.value.choices] == [False]
 
 
 def test_labels_are_left_out_when_asked_to():

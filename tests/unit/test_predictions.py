@@ -168,6 +168,7 @@ BROKEN = [
     (CLEAN.replace("1.5,", "inf,"), "line 3, 'inf'"),
     (CLEAN.replace("1000.5", '"1,000"'), "line 4, '1,000'.*ambiguous"),
     (FRAME.assign(bat=np.nan).to_csv(), "under 'bat'"),
+    (relabelled(True, False, True), "'True' in line 2"),
     (relabelled(0, 1.5, 1), "'1.5' in line 3"),
     (relabelled(0, 7, 1), "'7' in line 3 is out of range"),
     ("0,1.5,2.5,3.5\n" + CLEAN, "numbers above the header"),

@@ -73,7 +73,7 @@ def _label_name(names: list[str], scores: str, chosen: str | None) -> str:
         return chosen or found[0]
     likely = [name for name in found if name in honest]
     cause = f"It is not clear which array holds the true labels of {scores!r}."
-    raise ask_which("label", cause, likely or honest, may_lack=not likely)
+    raise ask_which("label", cause, likely or sorted({*honest} & {*possible}), may_lack=not likely)
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:

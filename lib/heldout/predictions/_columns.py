@@ -64,7 +64,7 @@ class Layout:
         if label is None and not truth:
             names = [self.header[at] for at in free if at in discrete and self._may_be_class(at)]
             raise ask_which("label", "No header names a label column.", names, may_lack=True)
-        self.used = {loosely(cell) for at in truth for cell in set(self.sample[at])}
+        self.used = self._values(truth[0]) if truth else set()
         aside = [at for at in sorted(discrete - {*truth, *listed}) if not self._is_class(at)]
         self.predicted = [at for at in aside if _PREDICTED.fullmatch(self.keys[at])]
         twins = [at for at in aside if at in usual and self.keys[at] != "true"]
@@ -74,6 +74,8 @@ class Layout:
         if label is None:
             others = [at for at in aside if at in free and self._may_be_class(at)]
             self.rivals = [at for at in others if self._rivals(at, truth[0], at in twins, discrete)]
+        # Beside the true label, a second one is what the model chose.
+        self.predicted += [at for at in twins if label and self._values(at) <= self.used]
         self.texts = [*truth, *self.rivals, *self.predicted]
 
     def _find(self, names: Sequence[str], argument: str) -> list[int]:
@@ -84,6 +86,9 @@ class Layout:
                 raise ValueError(f"{argument} names {name!r}, not once among {self.header!r:.300}.")
             found.append(among.index(wanted))
         return found
+
+    def _values(self, at: int) -> set[Any]:
+        return set(map(loosely, set(self.sample[at])))
 
     def _is_class(self, at: int) -> bool:
         return bool(self.used & {*map(loosely, (self.header[at], without_prefix(self.header[at])))})
@@ -116,7 +121,7 @@ class Layout:
 
     def _rivals(self, at: int, label: int, has_usual_name: bool, discrete: set[int]) -> bool:
         """Whether this column may be the truth, and the label only a prediction."""
-        values = set(map(loosely, set(self.sample[at])))
+        values = self._values(at)
         if has_usual_name:  # a "class" with other values is something else, such as a ticket's
             few = len(values) <= max(2, len(self.scores)) and self.keys[at] != "class"
             return few or bool(values & self.used)
@@ -148,11 +153,15 @@ class Layout:
         cause = f"{name!r} looks like the top class's confidence, but one score a class is needed."
         if unordered and (is_high or len(set(ranked[0])) > 2):
             raise ValueError(f"{cause} Save every class's probability or logit.")
-        keep = ("scores", [name], f"{name!r} is the second class's score")
-        if not self.listed and _TOP.fullmatch(folded(name)) and (is_high or unordered):
+        if self.listed:
+            return
+        keep = Choice("scores", [name], f"{name!r} is the second class's score")
+        if _TOP.fullmatch(folded(name)) and (is_high or unordered):
             raise ask(cause, keep)
-        if not self.listed and _ID.fullmatch(folded(name)):
+        if _ID.fullmatch(folded(name)):
             raise ask(f"{name!r} looks like an id, and is the only score.", NO_LABELS, keep)
+        if is_high and len(score) >= 30 and len(self.used) > 1:
+            warn(f"Being never below a half, {cause} {advice([keep])}", [keep])
 
     def _check_strays(self, sample: Floats) -> None:
         """If some columns are plainly the classes, the rest are strays. If not, judge each."""
@@ -168,7 +177,8 @@ class Layout:
             listed = f"These are not scores: {', '.join(strays):.80}"
             choices = [("ignore", [*self.ignore, *strays], listed)]
             if len(strays) == len(self.names):
-                choices = [("scores", [name], f"Only {name!r} is a score") for name in strays]
+                alone = [name for name in strays if not _ID.fullmatch(folded(name))]
+                choices = [("scores", [name], f"Only {name!r} is a score") for name in alone]
             cause = f"The column {strays[0]!r} may not be a class's score: {why}."
             raise ask(cause, *choices, ("scores", self.names, "Every column is a class"))
 

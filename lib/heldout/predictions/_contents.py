@@ -12,9 +12,9 @@ Label: TypeAlias = str | Literal[False] | None
 MOST_SCORES = 200_000_000
 MOST_BYTES = 5 * 10**9
 
-#: Folded names of the true class.
+#: Folded names of the true class. np.savetxt starts its header with #.
 TRUTH = re.compile(
-    r"((true|actual|gold|gt|real|ground_?truth)_?)?(labels?|class|targets?|y)(_ids?)?"
+    r"(#_?)?((true|actual|gold|gt|real|ground_?truth)_?)?(labels?|class|targets?|y)(_ids?)?"
     r"|(y|label|class)_?(true|test|val|valid)|ground_?truth"
     r"|truth|true|actual|gold|gt|obs|observed|references?"
 )
@@ -23,7 +23,7 @@ NO_LABELS = Choice("label", False, "The file has no labels")
 
 def ask_which(keyword: str, cause: str, names: Sequence[str], may_lack: bool = False) -> ValueError:
     choices = [Choice(keyword, name, f"{name!r} holds the {keyword}") for name in names[:20]]
-    message = f"{cause} Pass {keyword}= one of {names!r:.300}." if names else cause
+    message = f"{cause} Pass {keyword}= {f'one of {names!r:.300}' if names else 'its name'}."
     if may_lack:
         return AmbiguityError(f"{message} If it has none, pass label=False.", [*choices, NO_LABELS])
     return AmbiguityError(message, choices)

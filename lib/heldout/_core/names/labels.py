@@ -118,6 +118,9 @@ class LabelReader:
         if way == "classes" and self.ids:
             return spelling.find(values, self.ids)[0]
         counted = spelling.find(values, counting(len(self.classes), self.first or 0))[0]
+        if len(self.classes) > 2:  # the words "true" and "false" count only two columns
+            words = [isinstance(value, str) and value.isalpha() for value in values]
+            counted = [None if word else at for word, at in zip(words, counted, strict=True)]
         if way == "classes" or not self.order:
             return counted
         now_at = np.argsort(self.order).tolist()
