@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import binom
 
 from ... import adjust_priors
-from ..exercises import Answer, exercise, expect
+from ..exercises import Answer, Unattempted, exercise, expect
 
 
 @exercise
@@ -19,6 +19,46 @@ def reweight(answer: Answer) -> None:
             "Make each row sum to 1 again.": probs * new / old,
             "The ratio is upside down: it is new / old.": adjust_priors(probs, old=new, new=old),
             "Divide out the old priors too.": adjust_priors(probs, old=[1 / 3] * 3, new=new),
+        },
+    )
+
+
+@exercise
+def estimate_mix(answer: Answer) -> None:
+    # Each row is calibrated for the old mix, and the counts are exactly those of the new one.
+    old, new = np.array([0.5, 0.3, 0.2]), np.array([0.2, 0.3, 0.5])
+    reading_given_class = np.full((3, 3), 0.1) + 0.7 * np.eye(3)
+    joint = reading_given_class * old
+    counts = np.rint(100 * reading_given_class @ new).astype(np.intp)
+    probs = np.repeat(joint / joint.sum(axis=1, keepdims=True), counts, axis=0)
+    got = answer(probs, old)
+    if np.shape(got) == (3,) and np.array_equal(np.round(got, 3), [0, 0, 1]):
+        raise Unattempted(f"It still has the bug: it puts everything in one class, for {new}.")
+    expect(
+        got,
+        new,
+        given=f"100 rows that are calibrated for the mix {old.tolist()}",
+        mistakes={
+            "That is only the first round; the guess must feed the next.": probs.mean(axis=0),
+            "That counts the model's answers, mistakes and all.": counts / 100,
+        },
+        tolerance=1e-3,
+    )
+
+
+@exercise
+def coverage_under(answer: Answer) -> None:
+    labels = np.repeat([0, 1, 2], [10, 6, 4])
+    covered = np.array([*[True] * 10, *[True] * 5, False, True, True, False, False])
+    new, within = np.array([0.2, 0.3, 0.5]), np.array([1, 5 / 6, 1 / 2])
+    expect(
+        answer(new, labels, covered),
+        within @ new,
+        given=f"classes with 10 of 10, 5 of 6 and 2 of 4 covered, and the priors {new.tolist()}",
+        mistakes={
+            "That is last month's coverage, under last month's mix.": covered.mean(),
+            "Divide out last month's priors too.": np.average(covered, weights=new[labels]),
+            "Weight each class by its new share.": within.mean(),
         },
     )
 
