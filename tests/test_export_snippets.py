@@ -1,54 +1,105 @@
-"""The last chapter's lines for exporting scores are prose, so they are run here."""
+"""Chapter 11's script and its lines for exporting scores are prose, so they are run here."""
 
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
+import pytest
 import torch
-from sklearn.datasets import load_iris
 from sklearn.naive_bayes import GaussianNB
 
-from heldout import load_predictions
-from heldout.nets import mlp, predict_logits
+from heldout import fit_recipe, load_predictions, load_recipe
 from tests.book import ROOT, read
 
-CELLS = read(ROOT / "chapters" / "11_your_model.ipynb").cells
-SECTION = next(cell.source for cell in CELLS if cell.source.startswith("## Getting the file"))
-FROM_TORCH, FROM_SCIKIT_LEARN = re.findall(r"```python\n(.*?)```", SECTION, re.DOTALL)
-IRIS = load_iris()
+PROSE = "\n".join(cell.source for cell in read(ROOT / "chapters" / "11_your_model.ipynb").cells)
 
 
-def test_from_torch(tmp_path, monkeypatch):
+def snippets_under(heading):
+    section = PROSE.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
+    return re.findall(r"```python\n(.*?)```", section, re.DOTALL)
+
+
+[SCRIPT] = snippets_under("In a script")
+FROM_TORCH, FROM_SCIKIT_LEARN = snippets_under("Getting the file")
+
+#: The name of each of a model's outputs, in its order.
+NAMINGS = {
+    "words": ["owl", "bee", "cat"],
+    "numbered folders": sorted(map(str, range(12))),
+    "numbers from one": [1, 2, 3],
+    "numbers out of order": [2, 0, 1],
+    "booleans": [False, True],
+}
+every_naming = pytest.mark.parametrize("names", NAMINGS.values(), ids=NAMINGS)
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    model = mlp([4, 3], rng=0)
-    rows = torch.utils.data.TensorDataset(
-        torch.tensor(IRIS.data).float(), torch.tensor(IRIS.target)
-    )
-    given = {"model": model, "device": "cpu", "class_names": IRIS.target_names.tolist()}
-    exec(
-        FROM_TORCH,
-        {
-            "np": np,
-            "torch": torch,
-            "held_out_loader": torch.utils.data.DataLoader(rows, 64),
-            **given,
-        },
-    )
+
+
+def examples(classes):
+    """Inputs that would serve as good logits, and the column of each one's class."""
+    rng = np.random.default_rng(0)
+    columns = rng.integers(classes, size=1200)
+    return 3 * np.eye(classes)[columns] + rng.normal(size=(1200, classes)), columns
+
+
+def assert_not_scrambled(labels):
+    """Any warning about the classes fails the test too."""
     data = load_predictions("my_scores.npz")
-    assert np.allclose(data.scores, predict_logits(model, IRIS.data), atol=1e-5)
-    assert np.array_equal(data.labels, IRIS.target)
-    assert (data.classes, data.kind) == (tuple(IRIS.target_names), "logits")
+    assert [data.classes[j] for j in data.labels] == [*map(str, labels)]
+    options = {"kind": data.kind, "classes": data.classes, "methods": ["none"], "alpha": None}
+    assert fit_recipe(data.scores, data.labels, **options)[1].after["accuracy"].value > 0.8
+    return data
 
 
-def test_from_scikit_learn(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for names in (IRIS.target_names[::-1], np.array([7, 1, 30])):
-        labels = pd.Series(names[IRIS.target], index=np.arange(150)[::-1])
-        model = GaussianNB().fit(IRIS.data, labels)
-        exec(
-            FROM_SCIKIT_LEARN,
-            {"pd": pd, "model": model, "X_held_out": IRIS.data, "y_held_out": labels},
-        )
-        data = load_predictions("my_scores.csv")
-        assert np.allclose(data.scores, model.predict_proba(IRIS.data)) and data.kind == "probs"
-        assert [data.classes[j] for j in data.labels] == [*map(str, labels)]
+@every_naming
+def test_from_torch(names):
+    inputs, columns = examples(len(names))
+    rows = torch.utils.data.TensorDataset(torch.tensor(inputs), torch.tensor(columns))
+    given = {"model": torch.nn.Dropout(), "device": "cpu", "class_names": names}
+    loader = torch.utils.data.DataLoader(rows, 64)
+    exec(FROM_TORCH, {"np": np, "torch": torch, "held_out_loader": loader, **given})
+    data = assert_not_scrambled([names[j] for j in columns])
+    assert np.allclose(data.scores, inputs, atol=1e-5) and data.kind == "logits"
+
+
+@every_naming
+def test_from_scikit_learn(names):
+    inputs, columns = examples(len(names))
+    labels = pd.Series([names[j] for j in columns], index=np.arange(len(columns))[::-1])
+    model = GaussianNB().fit(inputs, labels)
+    exec(FROM_SCIKIT_LEARN, {"np": np, "model": model, "X_held_out": inputs, "y_held_out": labels})
+    data = assert_not_scrambled(labels)
+    assert np.allclose(data.scores, model.predict_proba(inputs)) and data.kind == "probs"
+
+
+def run_alone(script, folder):
+    """In a new process, which must do without the book's heavier libraries."""
+    (folder / "script.py").write_text(script, encoding="utf-8")
+    start = (
+        "import runpy, sys; runpy.run_path('script.py', run_name='__main__'); "
+        "assert not {'torch', 'matplotlib', 'IPython', 'ipywidgets', 'sklearn'} & set(sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", start], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_script_runs_as_printed(tmp_path):
+    assert run_alone(SCRIPT, tmp_path).startswith("Source: example-predictions.csv")
+    assert "example-predictions.csv" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    recipe = load_recipe("recipe.json")
+    assert recipe.classes[recipe.positive] == "shirt"
+
+
+def test_the_script_takes_an_exported_file(tmp_path):
+    inputs, columns = examples(3)
+    names = np.array(NAMINGS["words"])
+    np.savez("my_scores.npz", logits=inputs, labels=names[columns], classes=names)
+    own = SCRIPT.replace('EXAMPLE_PREDICTIONS, "shirt"', '"my_scores.npz", "bee"')
+    assert run_alone(own, tmp_path).startswith("Source: my_scores.npz")
+    assert load_recipe("recipe.json").positive == 1

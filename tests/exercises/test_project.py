@@ -45,6 +45,10 @@ OTHER_SOUND_WAYS = {
         {"file.fleet": "heldout.estimate_priors(probs[:3000], old=mix)"},
     ),
     "a threshold from every unseen wheel": ("crack_threshold", {'rows["decide"]': UNSEEN}),
+    "a recipe that is told the groups": (
+        "whole_job",
+        {KEPT: UNSEEN, "priors=": "groups=file.wheel[keep], priors="},
+    ),
 }
 
 #: The stage, the edits to its first solution, and what the verdict must say.

@@ -1,4 +1,4 @@
-"""Checks for the closing chapter."""
+"""Checks for the chapter on the reader's own model."""
 
 import numpy as np
 
