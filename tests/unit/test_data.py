@@ -8,7 +8,18 @@ from scipy.stats import multivariate_normal
 
 import heldout
 from experiments import fashion_source
-from heldout.data import World, load_fashion, load_results, load_world
+from experiments.ask_language_model import read_definitions
+from heldout.data import (
+    DEFINITION_KINDS,
+    World,
+    load_definitions,
+    load_fashion,
+    load_loans,
+    load_results,
+    load_world,
+    loan_rows,
+    loan_scores,
+)
 from heldout.data.examples import FILES
 from heldout.data.fashion import SPLIT_ROWS
 from heldout.data.world import SPLIT_SIZES
@@ -61,6 +72,44 @@ def test_the_full_training_split_leaves_out_val_and_calib(monkeypatch):
     )
 
 
+def test_definitions_are_distinct_and_the_reworded_ones_come_first():
+    original, reworded = load_definitions(), load_definitions("reworded")
+    assert len(set(original.texts)) == len(original.log_probs) == 5000
+    assert np.array_equal(reworded.texts, original.texts[:1000])
+    assert not np.allclose(reworded.log_probs, original.log_probs[:1000], atol=0.1)
+
+
+@pytest.mark.parametrize("prompt", ["original", "reworded"])
+def test_a_kind_is_among_the_top_tokens_exactly_when_it_is_likely_enough(prompt):
+    replies = load_definitions(prompt)
+    listed = (replies.top_tokens[:, :, None] == np.array(DEFINITION_KINDS)).any(axis=1)
+    likely = replies.log_probs >= replies.top_log_probs[:, -1:]
+    assert listed[likely].all() and np.mean(listed != likely) < 0.01  # a piece may spell a word
+    assert np.exp(replies.log_probs).sum(axis=1).max() < 1 + 1e-5
+
+
+def test_only_short_unambiguous_plain_definitions_are_read():
+    entries = [
+        "  1 a line of the licence",
+        '1 05 n 01 asp 0 000 | a small cobra; "an asp bit her"  ',
+        "2 05 n 01 cat 0 000 | too short",
+        "3 18 n 01 bloke 0 001 ;u 9 n 0000 | slang for a man",
+        "4 20 n 01 pea 0 000 | a green seed",
+        "5 13 n 01 pea 0 000 | a green seed",
+        "6 28 n 01 noon 0 000 | the middle of the day",
+    ]
+    assert read_definitions("\n".join(entries)) == {"a small cobra": "animal"}
+
+
+@pytest.mark.parametrize("split", [0, 19])
+def test_loan_scores_line_up_with_their_rows(split):
+    loans, rows = load_loans(), loan_rows(split)
+    assert sorted(np.concatenate([*rows.values()])) == list(range(len(loans.labels)))
+    for name, scores in loan_scores("weight 1", split).items():
+        assert loans.labels[rows[name]].mean() == pytest.approx(loans.labels.mean(), abs=0.001)
+        assert np.corrcoef(scores, loans.columns["int_rate"][rows[name]])[0, 1] > 0.8
+
+
 class TestOriginalFiles:
     @pytest.fixture(autouse=True)
     def source(self, tmp_path, monkeypatch):
@@ -91,7 +140,9 @@ class TestOriginalFiles:
             fashion_source.read_file("tiny")
 
 
-@pytest.mark.parametrize("load", [load_world, load_fashion, load_results])
+@pytest.mark.parametrize(
+    "load", [load_world, load_fashion, load_results, load_definitions, loan_scores]
+)
 def test_an_unknown_name_lists_the_known_ones(load):
     with pytest.raises(ValueError, match=r"is 'validation'\. Pass one of '"):
         load("validation")
@@ -99,4 +150,4 @@ def test_an_unknown_name_lists_the_known_ones(load):
 
 def test_the_bundle_is_within_its_budget():
     files = [*FILES.iterdir(), *(FILES.parent.parent / "nets" / "weights").iterdir()]
-    assert sum(path.stat().st_size for path in files) < 25_000_000
+    assert sum(path.stat().st_size for path in files) < 28_000_000

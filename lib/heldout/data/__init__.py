@@ -1,7 +1,9 @@
-"""The book's data: a synthetic world whose probabilities are known, and Fashion-MNIST."""
+"""The book's data: a synthetic world whose probabilities are known, images, text and tables."""
 
+from .definitions import DEFINITION_KINDS, PROMPTS, load_definitions
 from .examples import EXAMPLE_PREDICTIONS, Examples
 from .fashion import FASHION_CLASSES, load_fashion
+from .loans import load_loans, loan_rows, loan_scores
 from .ood_images import OOD_TEST_SETS, load_ood
 from .results import load_results
 from .tables import load_table
@@ -11,18 +13,24 @@ from .world import DEFECT, World, load_world
 __all__ = [
     "CRACKED",
     "DEFECT",
+    "DEFINITION_KINDS",
     "EXAMPLE_PREDICTIONS",
     "FASHION_CLASSES",
     "OOD_TEST_SETS",
+    "PROMPTS",
     "WHEEL_CLASSES",
     "Examples",
     "WheelFile",
     "World",
+    "load_definitions",
     "load_fashion",
+    "load_loans",
     "load_ood",
     "load_results",
     "load_table",
     "load_wheels",
     "load_world",
+    "loan_rows",
+    "loan_scores",
     "wheels_in_service",
 ]
