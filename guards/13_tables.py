@@ -1,0 +1,167 @@
+import numpy as np
+
+import heldout
+from _ext.guarding import guard
+
+
+@guard(
+    "Only one loan in 19 goes bad",
+    "the model expects about 1,000 to go bad. In fact 131 do",
+    "These are 9,857 real loans",
+    "Each has 21 columns",
+    "train (4,857), calib and test (2,500 each)",
+)
+def the_opening(loans, said, happened, rows):
+    assert round(1 / loans.labels.mean()) == 19 and loans.inputs.shape == (9857, 21)
+    assert abs(said[18].sum(axis=1).mean() - 1000) < 50 and round(happened.sum(1).mean()) == 131
+    assert [len(each) for each in rows.values()] == [4857, 2500, 2500]
+
+
+@guard(
+    "The ranking hardly moves",
+    "All it does is inflate the probabilities",
+    "Here it bought no ranking and ruined the probabilities",
+)
+def a_weight_only_inflates(gains, said, undoing):
+    assert all(np.abs(each.mean(0) - gains[1].mean(0)).max() < 0.03 for each in gains.values())
+    assert np.all(np.diff([each.mean() for each in said.values()]) > 0.03)
+    assert max(undoing, key=lambda name: np.mean(undoing[name][0])) == "No weight"
+
+
+@guard("The scores are stored, so that your numbers match ours")
+def a_fresh_model_is_like_the_stored_one(live, z):
+    assert np.corrcoef(live["test"], z["test"])[0, 1] > 0.97
+
+
+@guard("doing nothing is hard to beat", "here, mostly spent on good loans")
+def accuracy_and_precision_are_low(z, bad, precision, recall):
+    assert np.mean((z["test"] >= 0) == bad["test"]) < np.mean(~bad["test"])
+    assert precision[recall >= 0.1].max() < 0.25
+
+
+@guard("no better than sorting by the interest rate")
+def the_rate_ranks_as_well(loans, rows_of, happened, undoing):
+    rates = [loans.columns["int_rate"][each["test"]] for each in rows_of]
+    areas = [heldout.auroc(r[bad], r[~bad]) for r, bad in zip(rates, happened, strict=True)]
+    assert np.mean(undoing["Weight 18"][0]) < np.mean(areas) + 0.002
+
+
+@guard(
+    "For shallow trees the formula comes within about half a point",
+    "expects a fifth of the bad loans that come",
+    "The simplest cure is in the first row",
+)
+def the_formula_fails_for_deep_trees(undoing, happened):
+    expected = {name: after.mean() for name, (_, _, after) in undoing.items()}
+    assert round(happened.mean() / expected.pop("Weight 18, deep")) == 5
+    assert all(abs(share - happened.mean()) < 0.006 for share in expected.values())
+    assert abs(expected["No weight"] - happened.mean()) < 0.001
+
+
+@guard(
+    "each with about 5% bad loans",
+    "Platt wins at every size",
+    "At the cliff it soon stops improving",
+    "isotonic has passed it by 1,000 loans",
+)
+def each_wins_somewhere(TRUTHS, future, distance, CALIB_SIZES):
+    assert all(abs(truth(future).mean() - 0.05) < 0.006 for truth in TRUTHS.values())
+    mean = {key: np.mean(values) for key, values in distance.items()}
+    for n in CALIB_SIZES:
+        assert mean["a sigmoid", n, "Platt"] < mean["a sigmoid", n, "isotonic"]
+        assert (mean["a cliff", n, "isotonic"] < mean["a cliff", n, "Platt"]) == (n >= 1000)
+    assert mean["a cliff", 10_000, "Platt"] > 0.85 * mean["a cliff", 1000, "Platt"]
+
+
+@guard(
+    "Platt rescues the deep model, and is a little ahead of isotonic for all three",
+    "its lowest step is often exactly 0",
+    "Platt scaling cut the NLL by two thirds",
+)
+def platt_suits_the_loans(losses, MODELS, base_rate_nll, ruled_out, inflated, p, bad):
+    deep = "Weight 18, deep"
+    assert losses[deep, "Platt"].mean() < base_rate_nll < losses[deep, "formula"].mean()
+    assert all(0 < np.mean(losses[m, "isotonic"] - losses[m, "Platt"]) < 0.005 for m in MODELS)
+    assert ruled_out >= 7
+    assert round(heldout.nll(inflated, bad["test"]) / heldout.nll(p["test"], bad["test"])) == 3
+
+
+@guard("the right formula loses money", "Pricing each row saves about a fifth more")
+def a_threshold_a_loan_pays(saved):
+    _, uncalibrated, single, each = (dollars.mean() for dollars in saved.values())
+    assert uncalibrated < 0 < single and 1.15 < each / single < 1.25
+
+
+@guard(
+    "It refuses",
+    "often has a spike above 30%",
+    "falls short at least half of the time, and at 30% every time",
+    "will often vouch for 10%, which is twice the base rate, and never for 20%",
+    "At no target does it fall short in more than one of its 20 tries",
+    "The one time that it vouched for 15%, it was wrong",
+)
+def only_a_modest_precision_is_certified(certified, promises):
+    def short(goal, rule):
+        return [each < goal for each in promises[goal][rule] if each is not None]
+
+    assert certified == np.inf
+    assert all(np.mean(short(goal, 0)) >= 0.5 and sum(short(goal, 1)) <= 1 for goal in promises)
+    assert len(short(0.3, 0)) >= 10 and all(short(0.3, 0))
+    assert len(short(0.1, 1)) >= 10 and short(0.15, 1) == [True] and not short(0.2, 1)
+
+
+@guard(
+    "The blind model is right overall",
+    "charges grade A over three times its risk and the worst grades half of theirs",
+    "Ours is close in every grade",
+)
+def errors_cancel_across_grades(risks):
+    true, ours, blind = (np.mean(each, axis=0) for each in risks.values())
+    assert abs(blind[0] - true[0]) < 0.001
+    assert blind[1] > 3 * true[1] and round(true[-1] / blind[-1], 1) == 2
+    assert np.all(np.abs(ours / true - 1) < 0.3) and np.abs(ours - true).max() < 0.02
+
+
+@guard(
+    "Not one bad loan is covered",
+    "A quantile for each grade levels the grades, and still misses most bad loans",
+    "covers them, but not each grade",
+    "Most sets now hold both classes",
+    "Those sets are marginal, so they too leave out the bad loans",
+)
+def you_get_the_guarantee_that_you_ask_for(coverage):
+    assert not coverage["all loans"][:, 7].any()
+    _, by_grade, by_class, both = (each.mean(axis=0) for each in coverage.values())
+    assert np.all(np.abs(by_grade[1:6] - 0.9) < 0.015) and by_grade[7] < 0.5
+    assert by_class[7] > 0.885 and by_class[1:6].min() < 0.8
+    assert both[1:8].min() > 0.885 and both[8] > 0.5
+
+
+@guard("calib has only about four bad loans of grade A")
+def grade_a_is_seldom_bad(loans, grade):
+    assert round(loans.labels[grade == 0].sum() * 2500 / len(grade)) == 4
+
+
+@guard(
+    "Calibrating on the training rows is worse than having no model",
+    "Cross-fitting usually beats the split, and varies less",
+)
+def cross_fitting_helps(scarce, wins, base_rate_nll):
+    assert scarce["rows"] == 1000 and min(scarce["nll"]["reuse"]) > base_rate_nll
+    assert wins.mean() > 0.7
+    assert np.std(scarce["nll"]["cross-fit"]) < np.std(scarce["nll"]["split"])
+
+
+@guard(
+    "catches nearly every bad loan of grade E, and few of grade A",
+    "this would review all of grade A",
+)
+def one_threshold_misses_the_safe_grades(scores_of, bad_of, column_of, grade):
+    caught, grades = [], []
+    for split, (scores, bad) in enumerate(zip(scores_of["weight 18"], bad_of, strict=True)):
+        threshold = heldout.recall_threshold(scores["calib"][bad["calib"]], 0.9)
+        caught.extend(scores["test"][bad["test"]] >= threshold)
+        grades.extend(column_of(grade, split)["test"][bad["test"]])
+    caught, grades = np.array(caught), np.array(grades)
+    assert caught[grades == 4].mean() > 0.97 and caught[grades == 0].mean() < 0.2
+    assert np.sum(bad_of[0]["calib"] & (column_of(grade, 0)["calib"] == 0)) < 9
