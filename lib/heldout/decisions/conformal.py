@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .._core.inputs import (
     Bools,
@@ -124,14 +124,14 @@ class ConformalSets:
     def _small_calls(self) -> "itertools.count[int]":
         return itertools.count()
 
-    def _seed_for(self, first_block: Floats, rows: int) -> list[int]:
+    def _seed_for(self, first_block: Floats, rows: int) -> NDArray[np.uint32]:
         """From the first row too, or else every call would start with the same draw."""
         first_row = np.round(-1000 * np.log(np.maximum(first_block[0], 1e-30)))
         tops = np.unique(first_block.max(axis=1))
         may_recur = rows < 5 or (rows < 100 and len(tops) < len(first_block))
         earlier_calls = next(self._small_calls) if may_recur else 0
         turn = [earlier_calls] if earlier_calls else []
-        return [self.seed, *first_row.astype(int).tolist(), *turn]
+        return np.concatenate([[self.seed % 2**32], first_row, turn]).astype(np.uint32)
 
     def _adaptive_sets(self, probs: Floats, draws: Floats) -> Bools:
         penalty = self.rank_penalty if self.score == "raps" else 0.0
@@ -223,14 +223,10 @@ def fit_conformal(
     draws = None if score == "lac" else generator.random((rows, 1))
     penalty = rank_penalty if score == "raps" else 0.0
     for part, block in checked_blocks(table, as_probs, "Scores"):
-        truth = labels[part, None]
-        own = np.take_along_axis(block, truth, axis=1)
         if draws is None:
-            of_truth[part] = 1 - own[:, 0]
+            of_truth[part] = 1 - block[np.arange(len(block)), labels[part]]
         else:
-            _, by_rank = _scores_by_rank(block, draws[part], penalty, free_ranks)
-            ahead = (block > own) | ((block == own) & (np.arange(classes) < truth))
-            of_truth[part] = by_rank[np.arange(len(block)), np.count_nonzero(ahead, axis=1)]
+            of_truth[part] = _own_scores(block, labels[part], draws[part], penalty, free_ranks)
 
     quantiles = class_quantiles(of_truth, labels, classes, coverage, per_class, weights)
     seed = 0 if score == "lac" else int(generator.integers(2**32))
@@ -275,6 +271,23 @@ def _class_weights(priors: ArrayLike | None, old: ArrayLike | None, counts: Ints
         return new / shares
     unseen = np.where(new > 0, np.inf, 0.0)  # nothing is known of it, so it is in every set
     return np.divide(new * counts.sum(), counts, out=unseen, where=counts > 0)
+
+
+def _own_scores(
+    probs: Floats, labels: Ints, draws: Floats, rank_penalty: float, free_ranks: int
+) -> Floats:
+    """The (R)APS score of each row's true class, which needs no sort."""
+    own = probs[np.arange(len(probs)), labels]
+    earlier = np.arange(probs.shape[1]) < labels[:, None]
+    ahead = (probs > own[:, None]) | ((probs == own[:, None]) & earlier)
+    ranks = np.count_nonzero(ahead, axis=1)
+    scores = np.einsum("ij,ij->i", probs, ahead) + (1 - draws[:, 0]) * own
+    scores += rank_penalty * np.maximum(0, ranks + 1 - free_ranks)
+    # With next to no probability a score is all rounding, so it must be summed as a set's are.
+    tiny = np.flatnonzero(own < 1e-9)
+    _, by_rank = _scores_by_rank(probs[tiny], draws[tiny], rank_penalty, free_ranks)
+    scores[tiny] = by_rank[np.arange(len(tiny)), ranks[tiny]]
+    return scores
 
 
 def _scores_by_rank(
