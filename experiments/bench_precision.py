@@ -18,6 +18,7 @@ import numpy as np
 import heldout
 from experiments.common import reference_folder
 from heldout._core.inputs import Bools, Floats
+from heldout.recipe import METHODS
 
 PRECISION, CONFIDENCE = 0.9, 0.95
 #: From a uniform u to the score, and to the chance of a hit.
@@ -46,15 +47,17 @@ def ours(scores: Floats, hits: Bools) -> float:
         return heldout.precision_threshold(scores, hits, PRECISION, confidence=CONFIDENCE)
 
 
-def mapie(scores: Floats, hits: Bools, fwer_method: str) -> float:
+def mapie(scores: Floats, hits: Bools) -> float:
+    """With its defaults, less the thresholds that pass no row, whose NaN would stop it."""
     from mapie.risk_control import BinaryClassificationController
 
+    grid = np.linspace(0, 0.99, 100)
     controller = BinaryClassificationController(
         lambda x: np.column_stack([1 - x, x]),
         "precision",
         PRECISION,
         CONFIDENCE,
-        fwer_method=fwer_method,
+        list_predict_params=grid[grid < scores.max()],
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -83,8 +86,8 @@ def on_real_logits(splits: int) -> None:
         with np.load(path) as file:
             prefix = "test_" if "test_logits" in file else ""
             logits, labels = file[f"{prefix}logits"], file[f"{prefix}labels"]
-        methods = ["temperature"] if logits.shape[1] > 4 else ["temperature", "vector"]
-        fit = partial(heldout.fit_recipe, kind="logits", alpha=None, methods=methods)  # type: ignore[arg-type]
+        methods = ("temperature",) if logits.shape[1] > 4 else METHODS  # to save time
+        fit = partial(heldout.fit_recipe, kind="logits", alpha=None, methods=methods)
         for allowed in (0.02, 0.05):
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", heldout.HeldOutWarning)
@@ -107,7 +110,7 @@ def main() -> None:
     options = parser.parse_args()
     methods = {"empirical": empirical, "heldout": ours}
     if find_spec("mapie"):
-        methods["MAPIE"] = partial(mapie, fwer_method="bonferroni_holm")
+        methods["MAPIE"] = mapie
     print(f"Promises broken / rows passed, over {options.draws} draws")
     print(f"{'world':11} {'rows':>5}", *(f"{name:>15}" for name in methods))
     for world in WORLDS:

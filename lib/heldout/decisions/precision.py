@@ -138,7 +138,7 @@ def _candidates(scores: Floats, hits: Bools, groups: Ints | None) -> tuple[Float
     order = np.argsort(-scores)
     ranked = scores[order]
     last_of_tie = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
-    passed, misses = last_of_tie + 1, np.cumsum(~hits[order])[last_of_tie]
+    passed, misses = last_of_tie + 1, np.cumsum(~hits[order], dtype=np.intp)[last_of_tie]
     if groups is not None:
         by_group = np.argsort(groups[order], kind="stable")
         sorted_groups, earlier = groups[order][by_group], np.empty(len(order))

@@ -17,7 +17,7 @@ from .estimates import NORMAL_QUANTILE, UNSEEN_EVENTS, Estimate, Sample
 
 _BINS = 15
 _REDRAWS, _CLASSWISE_REDRAWS = 999, 199
-_MOST_ROWS, _MOST_SCORES = 10_000, 1_000_000  # for the classwise test, which redraws every row
+_MOST_ROWS, _MOST_SCORES = 10_000, 500_000  # for the classwise test, which redraws every row
 _FOLDED_QUANTILE = 2.3  # a sum of absolute values has a longer tail than the normal's 1.96
 
 
@@ -41,7 +41,7 @@ def reliability(
     shares = sample.weights / sample.weights.sum()
 
     def by_bin(values: Floats) -> Floats:
-        return np.bincount(index, values)[used]
+        return np.bincount(index, values)[used].astype(float)
 
     mass, residuals = by_bin(shares), happened - predicted
     forecast, observed = by_bin(shares * predicted) / mass, by_bin(shares * happened) / mass

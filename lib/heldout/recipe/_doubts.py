@@ -7,7 +7,7 @@ import numpy as np
 from .._core.inputs import Ints, floored_log, warn
 from ._parts import Data
 
-_ENOUGH_SCORES, _FEWEST_ROWS = 1_000_000, 200
+_ENOUGH_SCORES, _FEWEST_ROWS = 500_000, 200
 _ONE_IN_A_HUNDRED = 2.33  # standard errors
 
 

@@ -24,7 +24,7 @@ _ENOUGH_ROWS = 250_000  # to choose by; the winner is then fitted on all
 _MOST_ROUNDS = 1000
 
 
-def fit_method(method: Method, data: Data, rows: Ints, rng: np.random.Generator) -> Calibrator:
+def fit_method(method: Method, data: Data, rows: Ints) -> Calibrator:
     if method == "none":
         return 1.0
     log_probs, labels = data.scores.log_probs(rows), data.labels[rows]
@@ -34,7 +34,7 @@ def fit_method(method: Method, data: Data, rows: Ints, rng: np.random.Generator)
         fit = fit_vector_scaling(log_probs, labels)
         return LogProbScaling(fit.weights, fit.bias)
     probs = np.exp(log_probs, out=log_probs)
-    return fit_beta(probs, labels) if method == "beta" else fit_dirichlet(probs, labels, rng=rng)
+    return fit_beta(probs, labels) if method == "beta" else fit_dirichlet(probs, labels)
 
 
 def try_methods(
@@ -52,8 +52,8 @@ def try_methods(
         folds = folds[: -(-_ENOUGH_SCORES * count // size)]
         fits: dict[Method, list[Calibrator]] = {method: [] for method in methods}
         jobs = [(fold, method) for fold in folds for method in methods]
-        for fold, method in progress_bar(jobs, "Trying methods", show=size > 100_000):
-            fits[method].append(fit_method(method, data, np.delete(rows, fold), rng))
+        for fold, method in progress_bar(jobs, "Trying methods", show=size > 400_000):
+            fits[method].append(fit_method(method, data, np.delete(rows, fold)))
 
     def held_out(method: Method) -> Floats:
         pairs = zip(fits[method], folds, strict=True)

@@ -75,7 +75,8 @@ class Sample:
 
     def totals(self, values: NDArray[Any]) -> Floats:
         """The sum over each independent unit: a group, or else a row."""
-        return values if self.groups is None else np.bincount(self.groups, values)
+        totals = values if self.groups is None else np.bincount(self.groups, values)
+        return np.asarray(totals, float)
 
     def share(self, tally: Tally, tails: tuple[float, float] = (TAIL, TAIL)) -> Estimate:
         """Clopper and Pearson's interval, widened for unequal weights and for groups."""

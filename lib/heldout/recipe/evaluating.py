@@ -57,7 +57,8 @@ class Evaluation:
     @property
     def passed(self) -> bool | None:
         """False if any check failed, here or in `by`. None if nothing could be checked."""
-        verdicts = {each.passed for each in (*self.checks.values(), *self.by.values())} - {None}
+        verdicts = {check.passed for check in self.checks.values()}
+        verdicts = (verdicts | {part.passed for part in self.by.values()}) - {None}
         return all(verdicts) if verdicts else None
 
     def summary(self) -> str:

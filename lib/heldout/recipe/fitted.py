@@ -81,7 +81,7 @@ class Decisions(_Triple):
         decisions.answer = answer
         return decisions
 
-    def _replace(self, /, **changes: Any) -> "Decisions":  # type: ignore[misc]
+    def _replace(self, /, **changes: Any) -> "Decisions":
         return Decisions(**{**self._asdict(), "answer": self.answer, **changes})
 
 

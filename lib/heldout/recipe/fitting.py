@@ -28,7 +28,7 @@ from .fitted import METHODS, Decisions, Method, Recipe, apply_calibrator
 from .measuring import measure
 from .report import Report, Trial
 
-_SLOW = 500_000  # scores that take a few seconds
+_SLOW = 1_000_000  # scores that take a few seconds
 
 
 def fit_recipe(
@@ -163,7 +163,7 @@ def fit_recipe(
         done()
 
         # 3. Fit it, on calib.
-        recipe = _calibrated(simplest_good_method(trials), data, calib, named.headings, generator)
+        recipe = _calibrated(simplest_good_method(trials), data, calib, named.headings)
         done()
 
         # 4. Fit the decisions, on decide.
@@ -182,14 +182,10 @@ def fit_recipe(
 
 
 def _calibrated(
-    method: Method,
-    data: Data,
-    calib: Ints,
-    headings: tuple[str, ...] | None,
-    rng: np.random.Generator,
+    method: Method, data: Data, calib: Ints, headings: tuple[str, ...] | None
 ) -> Recipe:
     """A recipe that gives probabilities, and as yet no decisions."""
-    calibrator = fit_method(method, data, calib, rng)
+    calibrator = fit_method(method, data, calib)
     return Recipe(
         data.classes,
         data.scores.kind,

@@ -106,12 +106,12 @@ def measure(
 
 def class_tally(sample: Sample, column: int | None, events: Bools) -> Tally:
     """Among the rows of one class, which all weigh the same."""
-    return Tally(events, sample.labels == column, (sample.heaviest(only=column),) * 2)
+    return Tally(events, np.asarray(sample.labels == column), (sample.heaviest(only=column),) * 2)
 
 
 def precision_tally(sample: Sample, positive: int | None, alarm: Bools) -> Tally:
     heaviest = sample.heaviest(only=positive), sample.heaviest(but=positive)
-    return Tally(sample.labels == positive, alarm, heaviest)
+    return Tally(np.asarray(sample.labels == positive), alarm, heaviest)
 
 
 def rows_by_value(codes: Ints) -> dict[int, Ints]:
@@ -126,7 +126,7 @@ def _tallies(decisions: Decisions, sample: Sample, positive: int | None) -> dict
     if alarm is not None:
         found["alarm rate"] = sample.tally(alarm)
     if sets is not None:
-        found["empty sets"] = sample.tally(~sets.any(axis=1))
+        found["empty sets"] = sample.tally(sets.sum(axis=1) == 0)
     if decisions.answer is not None:
         found["answered"] = sample.tally(decisions.answer)
     if labels is None:

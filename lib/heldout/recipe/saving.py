@@ -19,7 +19,7 @@ from .promises import Baseline, Marker, Promise
 FORMAT, VERSION = "heldout-recipe", 2
 _MOST_BYTES = 200 * 10**6
 _NEVER = 2.0  # JSON has no infinity. On probabilities, 0, 1 and 2 do the same work.
-_SINCE_VERSION_2 = {
+_SINCE_VERSION_2: dict[str, Any] = {
     "headings": None,
     "priors": None,
     "answer": None,
