@@ -10,6 +10,7 @@ from scipy.special import softmax
 import heldout
 from heldout import HeldOutWarning, fit_recipe, load_recipe, save_recipe
 from heldout._core import progress, row_blocks
+from heldout.data import EXAMPLE_PREDICTIONS
 from tests.unit.recipe_samples import NAMES, QUICK, quietly, sample
 
 FAULTS = {
@@ -51,6 +52,23 @@ def test_the_report_measures_the_recipe_on_test(fitted):
     }
     assert {name: report.after[name].value for name in wanted} == pytest.approx(wanted)
     assert all(low <= value <= high for value, low, high in report.after.values())
+
+
+def test_a_narrow_lead_does_not_win_dirichlet_the_choice():
+    data = heldout.load_predictions(EXAMPLE_PREDICTIONS)
+    _, report = fit_recipe(data.scores, data.labels, kind=data.kind)
+    temperature, dirichlet = report.trials["temperature"], report.trials["dirichlet"]
+    assert temperature.nll - dirichlet.nll > temperature.standard_error
+    assert report.method == "temperature"
+
+
+def test_its_dirichlet_is_fit_dirichlet_on_calib():
+    logits, labels = sample(0, 600)
+    logits[:50, 0] -= 99
+    recipe, report = fit_recipe(logits, labels, kind="logits", methods="dirichlet")
+    probs, calib = softmax(logits, axis=1), report.rows["calib"]
+    wanted = heldout.fit_dirichlet(probs[calib], labels[calib])
+    assert np.allclose(recipe(logits).probs, wanted(probs))
 
 
 def test_each_part_fits_only_what_it_should():

@@ -63,7 +63,7 @@ def _of_calibration(recipe: Recipe, found: Measurement, tried: list[Method]) -> 
     elif "dirichlet" in tried:
         remedy = "Try methods=['dirichlet'] or ['beta'], judged on fresh rows, or more rows"
     else:
-        remedy = "Let vector scaling and Dirichlet compete, by methods= and with enough rows"
+        remedy = "Try vector scaling and Dirichlet, which need a place in methods= and enough rows"
     affected = "Do not take the probabilities at their word. No promise rests on them."
     if recipe.prices:
         affected = "The cost threshold rests on the probabilities, so it may not be the cheapest."

@@ -5,22 +5,24 @@ from functools import partial
 
 import numpy as np
 
-from .._core.inputs import Floats, Ints
+from .._core.inputs import PROBABILITY_FLOOR, Floats, Ints
 from .._core.notices import noting_warnings
 from .._core.progress import progress_bar
 from ..measures.scores import row_nlls
 from ..scaling.beta import fit_beta
-from ..scaling.dirichlet import fit_dirichlet
-from ..scaling.linear import fit_vector_scaling
+from ..scaling.dirichlet import DirichletCalibrator
+from ..scaling.linear import fit_matrix_scaling, fit_vector_scaling
 from ..scaling.temperature import fit_temperature
 from ..splits import split
 from ._parts import Data
 from .fitted import Calibrator, LogProbScaling, Method, apply_calibrator
 from .report import Trial
 
+_LOG_FLOOR = np.log(PROBABILITY_FLOOR)
 _FOLDS = 5
 _ENOUGH_SCORES = 100_000  # held-out rows times classes; more folds would only cost time
 _ENOUGH_ROWS = 250_000  # to choose by; the winner is then fitted on all
+_CLEAR_LEAD = 3  # standard errors
 _MOST_ROUNDS = 1000
 
 
@@ -33,8 +35,11 @@ def fit_method(method: Method, data: Data, rows: Ints) -> Calibrator:
     if method == "vector":
         fit = fit_vector_scaling(log_probs, labels)
         return LogProbScaling(fit.weights, fit.bias)
-    probs = np.exp(log_probs, out=log_probs)
-    return fit_beta(probs, labels) if method == "beta" else fit_dirichlet(probs, labels)
+    if method == "beta":
+        return fit_beta(np.exp(log_probs), labels)
+    # This is `fit_dirichlet`, without its second copy of the scores.
+    fit = fit_matrix_scaling(np.maximum(log_probs, _LOG_FLOOR, out=log_probs), labels)
+    return DirichletCalibrator(fit.weights, fit.bias, fit.strength, fit.pull)
 
 
 def try_methods(
@@ -70,9 +75,18 @@ def try_methods(
 
 
 def simplest_good_method(trials: dict[Method, Trial]) -> Method:
-    """The first whose NLL is within one standard error of the best."""
-    best = min(trial.nll for trial in trials.values())
-    return next(name for name, trial in trials.items() if trial.nll - best <= trial.standard_error)
+    """The first whose NLL is within one standard error of the best.
+
+    Dirichlet, whose k² parameters nobody can inspect, counts as the best only by a clear lead.
+    """
+    best, *others = sorted(trials, key=lambda name: trials[name].nll)
+    if best == "dirichlet" and others:
+        runner_up = trials[others[0]]
+        if runner_up.nll - trials[best].nll <= _CLEAR_LEAD * runner_up.standard_error:
+            best = others[0]
+    least = row_nlls(trials[best].probs, trials[best].labels)
+    gaps = {name: row_nlls(trial.probs, trial.labels) - least for name, trial in trials.items()}
+    return next(name for name, gap in gaps.items() if gap.mean() <= _standard_error(gap))
 
 
 def prior_factors(calibrator: Calibrator, data: Data, rows: Ints) -> tuple[float, ...] | None:

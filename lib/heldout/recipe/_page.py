@@ -133,7 +133,7 @@ def _card(name: str, check: Check, measures: Measures) -> str:
         ends = number(name, check.observed.low), number(name, check.observed.high)
         parts.append(gauge_svg(check.observed, check.expected, label, ends))
     parts.append(_text("p", check.finding))
-    if name in _PRICES and (price := _PRICES[name])[0] in measures:
+    if check.passed is not None and name in _PRICES and (price := _PRICES[name])[0] in measures:
         cost = price[1].format(number(price[0], measures[price[0]].value))
         parts.append(_text("p", cost, "aside"))
     tone = "" if _within_luck(name, check) else _TONES[check.passed]
@@ -214,7 +214,7 @@ def _calibration(
         if name == "alarm's class":
             axes = ("Its probability", "How often it is that class")
         picture = reliability_svg(curve, *axes, alt=f"Reliability diagram: {titles[name]}")
-        tone = "bad" if name == "before" else "mark"
+        tone = "bad" if name == "before" else "fitted"
         figures += f'<figure class="{tone}">{_text("figcaption", titles[name])}{picture}</figure>'
     stages = {"Before": before, "After": after} if before else {"Value": after}
     rows = [
@@ -242,7 +242,7 @@ def _calibration_verdict(tests: dict[str, CalibrationTest]) -> str:
         return ""
     if failed := miscalibrated(tests):
         worst = number("ECE", max(tests[name].error for name in failed))
-        verdict = f"Not fully: they are off by up to {worst} on average, which is more than luck."
+        verdict = f"Not fully: they are off by {worst} on average, which is more than luck."
         return _text("p", f"✗ {verdict}", "verdict bad")
     return _text("p", "✓ These rows show no error beyond what luck would give.", "verdict good")
 

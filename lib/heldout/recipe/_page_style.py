@@ -20,7 +20,7 @@ STYLE = """
 .ho-report .source { margin-top: 0.3em; }
 .ho-report .good { --tone: var(--good); }
 .ho-report .bad { --tone: var(--bad); }
-.ho-report .mark { --tone: var(--mark); }
+.ho-report .fitted { --tone: var(--mark); }
 .ho-report .verdict { color: var(--tone); font-weight: 650; }
 .ho-report .promises {
   display: grid; gap: 0.7em; grid-template-columns: repeat(auto-fit, minmax(min(16em, 100%), 1fr));

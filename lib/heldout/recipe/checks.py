@@ -120,7 +120,7 @@ def check_priors(recipe: Recipe, sample: Sample, tests: float) -> Check:
     mix, rows = _class_mix(sample.labels, sample, len(recipe.classes))
     counts, priors = np.round(mix * rows).astype(np.intp), np.array(recipe.priors)
     tails = np.minimum(bdtr(counts, rows, priors), bdtr(rows - counts, rows, 1 - priors))
-    words = "The classes come in the mix that was stated as priors."
+    words = "The classes should come in the mix that was stated as priors."
     check = _mix_check(words, "is", recipe, 2 * tails, mix, priors, tests)
     if check.passed:
         return check
@@ -171,11 +171,11 @@ def check_drift(
         if p_value <= FALSE_ALARMS:
             moved = "The values have" if len(shares) > 1 else "It has"
             finding += f". {moved} moved by more than luck explains"
-        words = f"{_SUBJECTS[name][0]} is as it was on test."
+        words = f"{_SUBJECTS[name][0]} should be as it was on test."
         passed = p_value > FALSE_ALARMS
         checks[name] = Check(passed, p_value, words, f"{finding}.", marker.mean, observed)
     p_values = _moved(mix.tolist(), rows, baseline.class_mix, baseline.rows)
-    words, saved = "The mix of predicted classes is as it was on test.", baseline.class_mix
+    words, saved = "The mix of predicted classes should be as it was on test.", baseline.class_mix
     checks["class mix"] = _mix_check(words, "comes top on", recipe, p_values, mix, saved, tests)
     return checks
 
