@@ -22,7 +22,7 @@ from experiments.common import reference_folder
 
 ROWS = 5000
 #: For each number of classes: the file, its arrays' prefix, and the seconds aimed for.
-SIZES = {10: ("cifar10_resnet110", "val_", 2), 100: ("cifar100_resnet20", "", 30)}
+SIZES = {10: ("cifar10_resnet110", "val_", 0.3), 100: ("cifar100_resnet20", "", 3)}
 MEGABYTES_AIMED_FOR = 1000
 #: Each fit, and whether it takes probabilities.
 FITS: dict[str, tuple[Callable[..., object], bool]] = {

@@ -25,10 +25,7 @@ from heldout._core.inputs import floored_log
 
 TEMPERATURE_SIZES = [(5000, 10), (7000, 30), (10_000, 100), (15_000, 300), (25_000, 1000)]
 L2_STRENGTH = 1e-3
-REFERENCE_SETS = [
-    *("cifar10_resnet110", "cifar100_resnet20", "agnews_gpt2", "sst2_gpt2"),
-    "pneumoniamnist_resnet50",
-]
+REFERENCE_SETS = ["cifar10_resnet110", "cifar100_resnet20"]
 
 
 def overconfident(rows: int, classes: int, dtype: str) -> tuple[Any, Any]:
@@ -138,31 +135,12 @@ def race_dirichlet(name: str) -> None:
 
 
 def dirichlet() -> None:
-    for name in REFERENCE_SETS[:2]:
+    for name in REFERENCE_SETS:
         race_dirichlet(name)
 
 
-def defaults() -> None:
-    print("\nHeld-out NLL with default settings, fitting on a random half (5,000 rows at most)")
-    for name in REFERENCE_SETS:
-        probs, labels = reference(name)
-        losses = []
-        for seed in range(3 if len(labels) > 2000 else 20):  # small sets are quick, and noisy
-            order = np.random.default_rng(seed).permutation(len(labels))
-            fitting, held = np.split(order, [min(5000, len(labels) // 2)])
-            data = probs[fitting], labels[fitting]
-            fits = heldout.fit_dirichlet(*data), peers.structured_matrix_scaling(*data)
-            losses.append([heldout.nll(fit(probs[held]), labels[held]) for fit in fits])
-        ours, theirs = np.mean(losses, axis=0)
-        print(
-            f"  {name:24} heldout {ours:.4f}  probmetrics {theirs:.4f}  difference "
-            f"{ours - theirs:+.4f}, sd {np.diff(losses).std():.4f} over {len(losses)} splits",
-            flush=True,
-        )
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (temperature, growth, dirichlet, defaults)}
+    parts = {part.__name__: part for part in (temperature, growth, dirichlet)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
     parser.add_argument("--threads", type=int, default=2, help="(default: %(default)s)")
@@ -172,7 +150,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="sklearn|torch|probmetrics")
     with threadpool_limits(arguments.threads):
         for name in arguments.only:
-            if name in ("dirichlet", "defaults") and not os.environ.get("HELDOUT_REFERENCE_DATA"):
+            if name == "dirichlet" and not os.environ.get("HELDOUT_REFERENCE_DATA"):
                 print(f"\nSkipped {name}: set HELDOUT_REFERENCE_DATA, as docs/data.md describes.")
             else:
                 parts[name]()

@@ -9,14 +9,12 @@ Markus Kängsepp). Under ``$HELDOUT_REFERENCE_DATA``, lay out
 """
 
 import csv
-from functools import partial
 from typing import Any
 
 import numpy as np
-from tqdm.auto import tqdm
 
 import heldout
-from experiments.common import reference_folder, resumable, write_results
+from experiments.common import reference_folder, write_results
 from experiments.paired import interval
 from heldout._core.inputs import Floats, Ints
 from heldout.measures.scores import row_nlls
@@ -31,7 +29,6 @@ METHODS = {
     "MS-ODIR": "MS-ODIR",
 }
 TABLES = {"log-loss": 13, "Brier": 14, "ECE": 15, "classwise ECE": 16, "MCE": 17, "error %": 18}
-FOLD_SEEDS = range(5)  # seed 0 is the default and the result; the rest give its spread
 
 
 def paper_measures(probs: Floats, labels: Ints) -> dict[str, float]:
@@ -47,7 +44,7 @@ def paper_measures(probs: Floats, labels: Ints) -> dict[str, float]:
     }
 
 
-def predict(method: str, logits: Floats, labels: Ints, new_logits: Floats, seed: int = 0) -> Floats:
+def predict(method: str, logits: Floats, labels: Ints, new_logits: Floats) -> Floats:
     """Fit `method` with its defaults, and apply it to `new_logits`."""
     if method == "uncalibrated":
         return heldout.calibrate(new_logits, 1.0)
@@ -56,30 +53,29 @@ def predict(method: str, logits: Floats, labels: Ints, new_logits: Floats, seed:
     if method == "vector":
         return heldout.fit_vector_scaling(logits, labels)(new_logits)
     if method == "MS-ODIR":
-        return heldout.fit_matrix_scaling(logits, labels, rng=seed)(new_logits)
+        return heldout.fit_matrix_scaling(logits, labels)(new_logits)
     dirichlet = heldout.fit_dirichlet(
         heldout.calibrate(logits, 1.0),
         labels,
         penalty="l2" if method == "Dirichlet L2" else "odir",
-        rng=seed,
     )
     return dirichlet(heldout.calibrate(new_logits, 1.0))
 
 
-def measure(method: str, seed: int) -> dict[str, Any]:
+def measure(method: str) -> dict[str, Any]:
     with np.load(reference_folder() / "logits" / "cifar10_resnet110.npz") as data:
-        probs = predict(method, data["val_logits"], data["val_labels"], data["test_logits"], seed)
+        probs = predict(method, data["val_logits"], data["val_labels"], data["test_logits"])
         return paper_measures(probs, data["test_labels"])
 
 
 def log_loss_less_temperature(method: str) -> tuple[float, float]:
-    """With the half-width of its paired 95% interval, over test rows and fold seeds."""
+    """With the half-width of its paired 95% interval, over test rows."""
     with np.load(reference_folder() / "logits" / "cifar10_resnet110.npz") as data:
         given, labels = (
             (data["val_logits"], data["val_labels"], data["test_logits"]),
             data["test_labels"],
         )
-    losses = [row_nlls(predict(method, *given, seed), labels) for seed in FOLD_SEEDS]
+    losses = [row_nlls(predict(method, *given), labels)]
     return interval(np.subtract(losses, row_nlls(predict("temperature", *given), labels)))
 
 
@@ -94,17 +90,9 @@ def read_published() -> dict[str, dict[str, float]]:
 
 
 def main() -> None:
-    runs = {
-        method: [
-            resumable(f"kull-resnet/{method}-{seed}", partial(measure, method, seed))
-            for seed in FOLD_SEEDS
-        ]
-        for method in tqdm(METHODS, "Methods")
-    }
-    ours, reported = {method: seeds[0] for method, seeds in runs.items()}, read_published()
+    ours, reported = {method: measure(method) for method in METHODS}, read_published()
     results = {
         "measured": ours,
-        "log_loss_by_fold_seed": {m: [run["log-loss"] for run in runs[m]] for m in METHODS},
         "odir_log_loss_less_temperature": log_loss_less_temperature("Dirichlet ODIR"),
         "reported": reported,
         "reported_source": "Kull et al. 2019 (arXiv:1910.12656), supplement, tables 13 to 18",

@@ -5,13 +5,12 @@ Lay them out as ``$HELDOUT_REFERENCE_DATA/logits/NAME.npz``, with ``logits`` and
 """
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from tqdm.auto import tqdm
 
 import heldout
-from experiments.common import reference_folder, resumable, write_results
+from experiments.common import cached, reference_folder, write_results
 from experiments.kull_resnet import predict
 
 CASES = (
@@ -41,10 +40,7 @@ def held_out_scores(
 def main() -> None:
     cases = []
     for name, rows in tqdm(CASES, "Cases"):
-        draws = [
-            resumable(f"linear-safety/{name}-{rows}-{i}", partial(held_out_scores, name, rows, i))
-            for i in range(REDRAWS)
-        ]
+        draws = [cached(held_out_scores)(name, rows, seed) for seed in range(REDRAWS)]
         scores = {
             measure: {method: [draw[measure][method] for draw in draws] for method in METHODS}
             for measure in draws[0]

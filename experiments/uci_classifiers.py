@@ -27,7 +27,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from tqdm.auto import tqdm
 
-from experiments.common import CACHE, reference_folder
+from experiments.common import cached, reference_folder
 from heldout._core.inputs import Floats, Ints
 
 TABLES = (
@@ -96,24 +96,29 @@ def _train_and_predict(classifier: str, features: Floats, labels: Ints, train: I
     return probs
 
 
-def predictions(table: str, classifier: str) -> list[OuterFold]:
-    """The classifier's held-out probabilities on every fold, from the cache if they are there."""
-    features, labels = read_table(table)
-    parts = [
+def _parts(labels: Ints) -> list[tuple[Ints, Ints, Ints]]:
+    """The train, calib and test rows of every inner fold."""
+    return [
         (rest[train], rest[calib], test)
         for rest, test in _folds(labels, OUTER_FOLDS)
         for train, calib in _folds(labels[rest], INNER_FOLDS)
     ]
-    path = CACHE / "uci-predictions" / f"{table}-{classifier}.npy"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(".part.npy")
-        np.save(partial, [_train_and_predict(classifier, features, labels, p[0]) for p in parts])
-        partial.replace(path)
 
+
+@cached
+def _fold_probs(table: str, classifier: str) -> list[Floats]:
+    features, labels = read_table(table)
+    return [_train_and_predict(classifier, features, labels, part[0]) for part in _parts(labels)]
+
+
+def predictions(table: str, classifier: str) -> list[OuterFold]:
+    """The classifier's held-out probabilities on every fold."""
+    _, labels = read_table(table)
     inner = [
         (probs[calib], labels[calib], probs[test], labels[test])
-        for probs, (_, calib, test) in zip(np.load(path), parts, strict=True)
+        for probs, (_, calib, test) in zip(
+            _fold_probs(table, classifier), _parts(labels), strict=True
+        )
     ]
     folds = []
     for first in range(0, len(inner), INNER_FOLDS):

@@ -8,7 +8,7 @@ from heldout.data import load_results
 
 @pytest.mark.parametrize("method", kull_resnet.METHODS)
 def test_resnet_110_matches_the_paper_and_the_stored_results(reference_data, method):
-    ours, published = kull_resnet.measure(method, seed=0), kull_resnet.read_published()[method]
+    ours, published = kull_resnet.measure(method), kull_resnet.read_published()[method]
     assert ours["log-loss"] <= published["log-loss"] + 0.002
     if method in ("uncalibrated", "temperature"):
         assert ours == pytest.approx(published, abs=1e-5)
