@@ -4,13 +4,19 @@
 naive Bayes log-losses (supplement, table 4) are read from
 ``$HELDOUT_REFERENCE_DATA/published/kull2019_uci_naive_bayes_log_loss.csv``: a row a table, with a
 ``dataset`` column (the name's first ten letters) and the columns named in `METHODS`.
+
+The results are stored as ``uci-shrinkage``. ``uci-study`` is the same study with a cross-validated
+penalty, made at the commit that it names. The seven methods without a penalty are taken from it,
+unless ``--afresh`` is given.
 """
 
+import argparse
 import csv
 import itertools
-import time
+import shlex
+import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,9 +26,10 @@ from sklearn.isotonic import IsotonicRegression
 from tqdm.auto import tqdm
 
 import heldout
-from experiments.common import reference_folder, resumable, write_results
+from experiments.common import cached, reference_folder, write_results
 from experiments.uci_classifiers import CLASSIFIERS, ROW_CAP, TABLES, predictions, read_table
 from heldout._core.inputs import PROBABILITY_FLOOR, Bools, Floats, Ints
+from heldout.data import load_results
 
 Map = Callable[[Floats], Floats]
 
@@ -87,31 +94,41 @@ METHODS: dict[str, tuple[str, Callable[[Floats, Ints], Map]]] = {
 }
 
 
+def run_method(table: str, classifier: str, method: str) -> dict[str, Any]:
+    """Its scores on each outer fold, of its three inner folds' mean prediction."""
+    losses, p_values = [], []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")  # small calib folds often hold no mistake
+        for fold in predictions(table, classifier):
+            maps = map(METHODS[method][1], fold.calib_probs, fold.calib_labels)
+            probs = np.mean([m(new) for m, new in zip(maps, fold.test_probs, strict=True)], 0)
+            losses.append(heldout.nll(probs, fold.test_labels))
+            test = heldout.calibration_test(probs, fold.test_labels, measure="classwise_ece", rng=0)
+            p_values.append(test.p_value)
+    unconverged = sum("not converge" in str(warning.message) for warning in caught)
+    return {"log_loss": losses, "p_cw_ece": p_values, "unconverged": unconverged}
+
+
 def run_task(table: str, classifier: str) -> dict[str, Any]:
-    """Each method's scores on each outer fold, of its three inner folds' mean prediction."""
-    folds = predictions(table, classifier)
-    results = {}
-    for method, (_, fit) in METHODS.items():
-        losses, p_values, fallbacks, started = [], [], 0, time.process_time()
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")  # small calib folds often hold no mistake
-            for fold in folds:
-                maps = list(map(fit, fold.calib_probs, fold.calib_labels))
-                fallbacks += sum(getattr(map_, "pull", 0) == np.inf for map_ in maps)
-                probs = np.mean([m(new) for m, new in zip(maps, fold.test_probs, strict=True)], 0)
-                losses.append(heldout.nll(probs, fold.test_labels))
-                test = heldout.calibration_test(
-                    probs, fold.test_labels, measure="classwise_ece", rng=0
-                )
-                p_values.append(test.p_value)
-        results[method] = {
-            "log_loss": losses,
-            "p_cw_ece": p_values,
-            "fallbacks": fallbacks,
-            "unconverged": sum("not converge" in str(warning.message) for warning in caught),
-            "cpu_seconds": time.process_time() - started,
-        }
-    return results
+    return {method: run_method(table, classifier, method) for method in METHODS}
+
+
+def run_dirichlet_alone(table: str, classifier: str, stored: dict[str, Any]) -> dict[str, Any]:
+    """As `run_task`, with the other methods' mean scores taken from the `stored` study."""
+    task = stored["tables"].index(table), stored["classifiers"].index(classifier)
+    losses, p_values = (stored[name][task[0]][task[1]] for name in ("log_loss", "p_cw_ece"))
+    raw = [
+        heldout.nll(np.mean(f.test_probs, 0), f.test_labels) for f in predictions(table, classifier)
+    ]
+    if not np.isclose(np.mean(raw), losses[stored["methods"].index("uncalibrated")], rtol=1e-3):
+        print(f"{classifier} on {table} differs from the stored one, so every method is fitted.")
+        return run_task(table, classifier)
+    return {
+        method: cached(run_method)(table, classifier, method)
+        if "Dirichlet" in method
+        else {"log_loss": [loss], "p_cw_ece": [p_value], "unconverged": 0}
+        for method, loss, p_value in zip(stored["methods"], losses, p_values, strict=True)
+    }
 
 
 def compare(losses: Floats) -> dict[str, Any]:
@@ -128,13 +145,13 @@ def compare(losses: Floats) -> dict[str, Any]:
     }
 
 
-def summarise(losses: Floats) -> dict[str, Any]:
+def summarise(losses: Floats, classifiers: Sequence[str] = tuple(CLASSIFIERS)) -> dict[str, Any]:
     """Compare the methods on (tables, classifiers, methods) losses, in three kinds of block."""
     return {
         "by_task": compare(losses.reshape(-1, len(METHODS))),
         # Tasks that share a table are not independent, so this is the safer test.
         "by_table": compare(rankdata(losses, axis=2).mean(axis=1)),
-        "by_classifier": {name: compare(losses[:, i]) for i, name in enumerate(CLASSIFIERS)},
+        "by_classifier": {name: compare(losses[:, i]) for i, name in enumerate(classifiers)},
     }
 
 
@@ -150,36 +167,40 @@ def read_published() -> dict[str, list[float]]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--without", nargs="+", choices=list(CLASSIFIERS), default=[])
+    parser.add_argument("--afresh", action="store_true", help="fit all nine methods")
+    arguments = parser.parse_args()
     read_published()  # fail now if it is missing, not after the long part
-    tasks = [
-        resumable(f"uci-study/{table}-{classifier}", partial(run_task, table, classifier))
-        for table, classifier in tqdm(list(itertools.product(TABLES, CLASSIFIERS)), "Tasks")
-    ]
+    classifiers = [name for name in CLASSIFIERS if name not in arguments.without]
+    run: Callable[[str, str], dict[str, Any]] = cached(run_task)
+    if not arguments.afresh:
+        run = partial(run_dirichlet_alone, stored=load_results("uci-study"))
+    tasks = [run(*task) for task in tqdm(list(itertools.product(TABLES, classifiers)), "Tasks")]
 
     def gather(field: str) -> Floats:
-        values = np.array([[task[method][field] for method in METHODS] for task in tasks])
-        return values.reshape(len(TABLES), len(CLASSIFIERS), len(METHODS), -1)
+        means = [
+            [float(f"{np.mean(task[m][field]):.{DIGITS}g}") for m in METHODS] for task in tasks
+        ]
+        return np.reshape(means, (len(TABLES), len(classifiers), len(METHODS)))
 
-    rounded = np.vectorize(lambda value: float(f"{value:.{DIGITS}g}"))
-    log_loss, p_cw_ece = (rounded(gather(name).mean(axis=3)) for name in ("log_loss", "p_cw_ece"))
+    log_loss, p_cw_ece = gather("log_loss"), gather("p_cw_ece")
     results = {
         "tables": TABLES,
         "rows": [len(read_table(table)[1]) for table in TABLES],
         "row_cap": ROW_CAP,
-        "classifiers": list(CLASSIFIERS),
+        "classifiers": classifiers,
         "methods": list(METHODS),
         "log_loss": log_loss,
         "p_cw_ece": p_cw_ece,
-        "log_loss_ranking": summarise(log_loss),
-        "p_cw_ece_ranking": summarise(-p_cw_ece),
-        "share_of_folds_passing": (gather("p_cw_ece") > 0.05).mean(axis=(0, 1, 3)),
-        "fallbacks_by_table": gather("fallbacks").sum(axis=(1, 3)),
-        "unconverged": gather("unconverged").sum(axis=(0, 1, 3)),
-        "cpu_seconds": gather("cpu_seconds").sum(axis=(0, 1, 3)),
+        "log_loss_ranking": summarise(log_loss, classifiers),
+        "p_cw_ece_ranking": summarise(-p_cw_ece, classifiers),
+        "unconverged": gather("unconverged").sum(axis=(0, 1)),
         "reported_naive_bayes_log_loss": read_published(),
         "reported_source": "Kull et al. 2019 (arXiv:1910.12656), supplement, table 4",
     }
-    write_results("uci-study", results, command="python -m experiments.uci_study", digits=DIGITS)
+    command = shlex.join(["python", "-m", "experiments.uci_study", *sys.argv[1:]])
+    write_results("uci-shrinkage", results, command=command, digits=DIGITS)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import rankdata, zscore
 
-from experiments import uci_classifiers, uci_study
+from experiments import common, uci_classifiers, uci_study
 from heldout.data import load_results
 from heldout.data.tables import TABLE_CLASSES, load_table
 
@@ -52,19 +52,21 @@ def test_an_unknown_table_is_refused():
         load_table("iris")
 
 
-def test_the_stored_study_is_complete_and_its_ranks_follow_from_its_scores():
-    study = load_results("uci-study")
+@pytest.mark.parametrize("name", ["uci-study", "uci-shrinkage"])
+def test_a_stored_study_is_complete_and_its_ranks_follow_from_its_scores(name):
+    study = load_results(name)
     assert not any(study["unconverged"])
     for measure, sign in (("log_loss", 1), ("p_cw_ece", -1)):
         scores = sign * np.array(study[measure])
-        assert scores.shape == (21, 11, 9)
+        assert scores.shape == (21, len(study["classifiers"]), 9)
         stored = study[f"{measure}_ranking"]["by_task"]["mean_rank"]
         assert stored == pytest.approx(rankdata(scores, axis=2).mean(axis=(0, 1)), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_task_run_afresh_gives_the_stored_losses(reference_data, tmp_path, monkeypatch):
-    monkeypatch.setattr(uci_classifiers, "CACHE", tmp_path)
-    study, task = load_results("uci-study"), uci_study.run_task("vehicle", "naive Bayes")
+    monkeypatch.setattr(common, "CACHE", tmp_path)
+    study, task = load_results("uci-shrinkage"), uci_study.run_task("vehicle", "naive Bayes")
     stored = study["log_loss"][study["tables"].index("vehicle")]
     fresh = [np.mean(task[method]["log_loss"]) for method in study["methods"]]
     assert fresh == pytest.approx(stored[study["classifiers"].index("naive Bayes")], rel=1e-3)
