@@ -13,7 +13,7 @@ book: $(INSTALLED)  ## Build the site into _build/html
 serve: $(INSTALLED)  ## Serve the built site, to this computer only
 	"$(BIN)/python" -m _ext.serve
 
-test: lint  ## Run every check; the site tests build the site first
+test: lint .venv/installed-models  ## Run every check; the site tests build the site first
 	$(PYTEST)
 
 quick: lint  ## Run the doctests, and the unit and exercise tests that take no time
@@ -40,6 +40,11 @@ $(INSTALLED): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON.")'
 	$(PYTHON) -m venv .venv
 	"$(BIN)/python" -m pip install -r requirements.txt -e .
+	touch $@
+
+# One test runs a Hugging Face model. The book needs none.
+.venv/installed-models: $(INSTALLED) experiments/requirements.txt
+	"$(BIN)/python" -m pip install -r requirements.txt -r experiments/requirements.txt
 	touch $@
 
 .venv-peers/installed: requirements.txt experiments/peers.txt
