@@ -24,6 +24,8 @@ parts:
     numbered: 1
     chapters:
       - file: chapters/11_your_model
+      - file: chapters/12_abstention
+      - file: chapters/13_tables
       - file: chapters/14_project
   - caption: Look it up
     chapters:
