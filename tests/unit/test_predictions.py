@@ -275,6 +275,12 @@ def test_a_short_file_in_utf_8_is_not_taken_for_windows_1252():
     assert load(content).classes == ("€5", "£3")
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_a_longer_file_of_plain_letters_in_a_wide_encoding(encoding):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 2))).assign(label=0)
+    assert load(frame.to_csv().encode(encoding)).scores.shape == (100, 2)
+
+
 def test_another_encoding_can_be_named():
     content = "label,猫,犬\n犬,0.25,0.75\n".encode("shift_jis")
     assert load(content, encoding="shift_jis").classes == ("猫", "犬")

@@ -35,9 +35,9 @@ def as_utf8(content: bytes, encoding: str | None) -> bytes:
 
     with contextlib.suppress(UnicodeError, LookupError):
         if not encoding:
-            # A table is not prose: no reading is too much of a mess, and valid UTF-8 is UTF-8.
+            # A table is not prose: no reading is too much of a mess, and UTF-8 beats Windows-1252.
             found = [m.encoding for m in from_bytes(content, cp_isolation=_ENCODINGS, threshold=9)]
-            encoding = "utf_8" if "utf_8" in found else found[0]
+            encoding = "utf_8" if found[0] == "cp1252" and "utf_8" in found else found[0]
         if encoding == "ascii" and content.isascii():
             return content
         return content.decode(encoding).lstrip("\ufeff").encode()
@@ -143,12 +143,12 @@ def _parse_tidy(content: bytes, delimiter: str, start: int, layout: Layout) -> P
     """Hand a large table to a compiled parser, a piece at a time. None if it is untidy or bad."""
     file, parsed = io.BytesIO(content), []
     file.seek(sum(len(line.encode()) for line in islice(_lines(content), start)))
-    while piece := (file.read(2**25) + file.readline()).rstrip(b"\r\n"):
+    while (piece := file.read(2**26) + file.readline()) and not piece.isspace():
         try:
             values, texts = _parse_piece(piece, delimiter, layout)
         except (KeyError, ValueError):
             return None
-        swallowed = b'"' in piece and piece.count(b"\n") + 1 != len(values)
+        swallowed = b'"' in piece and piece.rstrip().count(b"\n") + 1 != len(values)
         if swallowed or values.dtype.kind not in "fi" or not values.max() < np.inf:
             return None
         parsed.append((values, np.array(texts, object).reshape(-1, len(values))))
