@@ -2,7 +2,7 @@ import numpy as np
 
 import heldout
 from _ext.guarding import guard
-from heldout.data import DEFECT, FASHION_CLASSES
+from heldout.data import DEFECT, FASHION_CLASSES, load_results
 
 
 def tempered(z, y):
@@ -93,11 +93,19 @@ def the_default_is_safe(starved):
     assert default < plain
 
 
-@guard("So most of this map is a temperature.")
+@guard("So the two agree closely, though not exactly.")
+def the_page_writes_the_default(moved, apart):
+    assert 0 < apart < moved / 10
+
+
+@guard("Even 5,000 images determine fewer than half of the 120 parameters.")
+def few_parameters_are_determined(gamma, fy):
+    assert len(fy["calib"]) == 5000 and gamma.sum() < 60
+
+
+@guard("the diagonal stays within a quarter of $1/T$")
 def the_diagonal_is_near_the_temperature(A, fz, fy):
-    assert np.allclose(
-        A.diagonal(), 1 / heldout.fit_temperature(fz["calib"], fy["calib"]), atol=0.07
-    )
+    assert np.abs(A.diagonal() * heldout.fit_temperature(fz["calib"], fy["calib"]) - 1).max() < 0.25
 
 
 @guard("commonest mistake is to mix up shirts and T-shirts", "It does not.", "there is little")
@@ -161,6 +169,25 @@ def it_does_not_always_lead(ranking, study, METHODS):
     }
     assert sum("Dirichlet" in name for name in leaders.values()) == 7
     assert leaders["tree"] == "isotonic"
+
+
+@guard(
+    "the seven classifiers that are quick to train",
+    "Eleven of the tables also helped to design the default, so this comparison counts only the",
+)
+def the_rerun_is_judged_on_unseen_tables(rerun, UNSEEN):
+    tuned_on = {
+        task["source"].split("/")[1]
+        for task in load_results("linear-default")["development, tables"]
+    }
+    assert len(rerun["classifiers"]) == 7 and len(tuned_on) == 11
+    assert set(UNSEEN) == set(rerun["tables"]) - tuned_on
+
+
+@guard("It beats a temperature on nine tables of the ten, and draws with cross-validation")
+def the_default_on_tables(margins):
+    assert np.sum(margins["a temperature"] < 0) == 9
+    assert np.sum(margins["cross-validated ODIR"] < 0) == 5
 
 
 @guard("the temperature does nearly all the work")

@@ -8,7 +8,7 @@ from scipy.special import log_softmax, softmax
 
 from ... import DirichletCalibrator
 from ..._core.inputs import Floats, Ints
-from ..exercises import Answer, Wrong, exercise, expect
+from ..exercises import Answer, Unattempted, Wrong, exercise, expect
 
 WEIGHTS = np.array([[0.9, 0.5, -0.2], [0.1, 0.6, 0.3], [-0.4, 0.2, 1.2]])
 BIAS = np.array([0.5, 0.0, -1.0])
@@ -180,6 +180,7 @@ def pick_strength(answer: Answer) -> None:
     generator = np.random.default_rng(0)
     probs, labels = generator.dirichlet(np.ones(3), size=20), generator.integers(3, size=20)
     strengths = [0.01, 0.1, 1.0, 10.0]
+    leaks: list[int] = []
 
     def fit(best: float, seen: Floats, known: Ints, strength: float) -> Callable[[Floats], Floats]:
         if len(seen) != len(known):
@@ -187,8 +188,8 @@ def pick_strength(answer: Answer) -> None:
 
         def predict(new: Floats) -> Floats:
             if np.isin(new, seen).any():
-                raise ValueError("a map was scored on rows that it was fitted on")
-            if len(seen) <= len(new):
+                leaks.append(len(seen))
+            elif len(seen) <= len(new):
                 raise ValueError("fit on the other four folds, and score on one")
             truth = labels[(new[:, None] == probs).all(axis=2).argmax(axis=1)]
             return softmax(np.eye(3)[truth] * (3 - abs(np.log10(strength / best))), axis=1)
@@ -196,8 +197,13 @@ def pick_strength(answer: Answer) -> None:
         return predict
 
     for best, worst in ((1.0, 0.01), (0.1, 10.0)):
+        got = answer(functools.partial(fit, best), probs, labels, np.arange(20) % 5, strengths)
+        if len(labels) in leaks:
+            raise Unattempted("It still has the bug: it would pick the weakest penalty.")
+        if leaks:
+            raise Wrong("A map is still scored on rows that it was fitted on.")
         expect(
-            answer(functools.partial(fit, best), probs, labels, np.arange(20) % 5, strengths),
+            got,
             best,
             given=f"the strengths {strengths}",
             mistakes={
@@ -205,3 +211,32 @@ def pick_strength(answer: Answer) -> None:
                 "Return the strength, not its position.": strengths.index(best),
             },
         )
+
+
+@exercise
+def share_kept(answer: Answer) -> None:
+    estimates = np.array([0.9, -0.3, 0.6, 0.2])
+    square = float(np.mean(estimates**2))
+    expect(
+        answer(estimates, 10.0),
+        1 - 1 / (10 * square),
+        given=f"the estimates {estimates.tolist()} and h = 10",
+        mistakes={
+            "γ has a w for every estimate, so you need their mean square, not the sum.": (
+                1 - 1 / (40 * square)
+            ),
+            "The prior is centred on 0, so take the mean square, not the variance.": (
+                1 - 1 / (10 * estimates.var())
+            ),
+            "That is the share that is lost.": 1 / (10 * square),
+            "That is one round of the rule, from w = 1. Find where it settles.": (
+                10 / (10 + 1 / square)
+            ),
+        },
+    )
+    expect(
+        answer(estimates, 2.0),
+        0.0,
+        given="the same estimates with h = 2, where noise explains them",
+        mistakes={"A share cannot be negative: λ grows without end.": 1 - 1 / (2 * square)},
+    )
