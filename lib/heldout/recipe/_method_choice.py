@@ -22,7 +22,7 @@ _LOG_FLOOR = np.log(PROBABILITY_FLOOR)
 _FOLDS = 5
 _ENOUGH_SCORES = 100_000  # held-out rows times classes; more folds would only cost time
 _ENOUGH_ROWS = 250_000  # to choose by; the winner is then fitted on all
-_CLEAR_LEAD = 3  # standard errors
+_WORTH_A_MATRIX = 0.025  # of the NLL of the best simpler method
 _MOST_ROUNDS = 1000
 
 
@@ -77,13 +77,12 @@ def try_methods(
 def simplest_good_method(trials: dict[Method, Trial]) -> Method:
     """The first whose NLL is within one standard error of the best.
 
-    Dirichlet, whose k² parameters nobody can inspect, counts as the best only by a clear lead.
+    Dirichlet, whose k² parameters nobody can inspect, must also save enough NLL to matter.
     """
     best, *others = sorted(trials, key=lambda name: trials[name].nll)
     if best == "dirichlet" and others:
-        runner_up = trials[others[0]]
-        if runner_up.nll - trials[best].nll <= _CLEAR_LEAD * runner_up.standard_error:
-            best = others[0]
+        saving = 1 - trials[best].nll / trials[others[0]].nll
+        best = best if saving >= _WORTH_A_MATRIX else others[0]
     least = row_nlls(trials[best].probs, trials[best].labels)
     gaps = {name: row_nlls(trial.probs, trial.labels) - least for name, trial in trials.items()}
     return next(name for name, gap in gaps.items() if gap.mean() <= _standard_error(gap))

@@ -57,8 +57,8 @@ def fit_recipe(
     """Calibrate a model, fit its alarm, prediction sets and abstentions, and measure the result.
 
     The rows are dealt at random into three parts. *Calib* (40%) chooses the simplest method whose
-    cross-validated NLL is within a standard error of the best, and fits it. (Dirichlet must lead
-    by three.) *Decide* (30%) fits
+    cross-validated NLL is within a standard error of the best, and fits it. (Dirichlet must also
+    save 2.5% of the NLL.) *Decide* (30%) fits
     the thresholds and the sets, so that their guarantees hold. *Test* (30%) only measures.
     If there is nothing for decide to fit, calib gets its rows.
 
