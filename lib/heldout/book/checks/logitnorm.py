@@ -50,7 +50,7 @@ def accept_uploads(answer: Answer) -> None:
         return shapes + (scores - logsumexp(shapes, axis=1))[:, None]
 
     calib = logits_scoring(generator.permutation(np.linspace(5, 15, 201)))
-    scores = np.array([9.0, 1, 14, 4.5, 3, 7, 2, 4, 16, 12])
+    scores = np.array([9.0, 1, 14.6, 4.5, 3, 7, 2, 4, 16, 12])
     for keep in 0.9, 0.5:
         threshold = 15 - 10 * keep  # no upload is near it, so any sound quantile will do
         expect(
