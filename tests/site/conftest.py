@@ -65,7 +65,7 @@ def visitor(browser, address):
                 faults.append(f"third-party request or upload: {request.url}")
                 route.abort()
 
-        context = browser.new_context(**options)
+        context = browser.new_context(reduced_motion="reduce", **options)  # no smooth scrolling
         contexts.append(context)
         context.route("**/*", guard)
         context.on("weberror", lambda error: faults.append(f"script error: {error.error}"))

@@ -6,7 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True}
-PATIENCE = 180_000  # milliseconds, for Python to start and to fit on a busy machine
+PATIENCE = 120_000  # milliseconds, for Python to start and to fit on a busy machine
 
 
 def script(name):

@@ -11,6 +11,7 @@ const reporting = (work) => async (...given) => {
     throw error;
   }
 };
+addEventListener("unhandledrejection", (event) => event.preventDefault()); // Pyodide's, once reported
 const plainFetch = self.fetch.bind(self);
 self.fetch = reporting(async (address, options) => {
   const name = new URL(address, runtime).pathname.split("/").pop();
