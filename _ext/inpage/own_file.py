@@ -20,7 +20,7 @@ MOST_SCORES = 2_000_000
 USE_A_SCRIPT = "Use a random sample of the rows, or the script below, which takes far more."
 
 # The page offers the choices as buttons, so it leaves out the sentences that name arguments.
-_ADVICE = re.compile(r" (?:If (?:(?!\. ).)*, pass|Pass) \w+=.*", re.DOTALL)
+_ADVICE = re.compile(r" (?:(?:If (?:(?!\. ).)*|Repair it), (?:or )?pass|Pass) \w+=.*", re.DOTALL)
 
 
 class _TooLarge(ValueError):
@@ -46,6 +46,8 @@ def _question(notice: Warning | Exception | str) -> dict[str, Any]:
     choices = getattr(notice, "choices", ())
     offered = [each._asdict() for each in choices if each.value is not False]
     text = _ADVICE.sub("", str(notice)) if choices else str(notice)
+    if offered:
+        text = re.sub("^Cannot read", "A question about", text)
     if len(offered) < len(choices):
         text += " A report needs the true class of each row."
     return {"text": text, "choices": offered}

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.book import PAGES
 from tests.site.reading import PHONE, script, wait_for_maths
 
+FORMULAE = "div.math, div.math mjx-container"
 # A word that wraps has more than one box.
 SPLIT_WORDS = """parts => parts.flatMap((part) => {
   const walker = document.createTreeWalker(part, NodeFilter.SHOW_TEXT), split = [];
@@ -32,7 +33,7 @@ def test_a_page_fits_and_its_controls_stay_with_their_panel_and_read_out(visit, 
     wait_for_maths(page)
     assert out_of_view(page) == []
     page.wait_for_timeout(300)  # formulae are fitted once their fonts have come
-    whole = page.locator("div.math, .ho-report, .ho-report table, .ho-exercise, .ho-progress")
+    whole = page.locator(f"{FORMULAE}, .ho-report, .ho-report table, .ho-exercise, .ho-progress")
     assert whole.evaluate_all(script("cut_off")) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
@@ -50,7 +51,7 @@ def test_the_checks_can_fail(visit):
     )
     faults = " ".join(out_of_view(page))
     assert "controls out of view" in faults and "readout out of view" in faults
-    assert page.locator("div.math").evaluate_all(script("cut_off"))
+    assert page.locator(FORMULAE).evaluate_all(script("cut_off"))
 
 
 def test_the_api_splits_no_name(visit):

@@ -42,7 +42,7 @@ def test_figures_are_dark_and_whole(page):
 
 
 def test_no_code_formula_or_table_is_cut_off(page):
-    parts = page.locator(".bd-article :is(pre, div.math, .ho-table > div)")
+    parts = page.locator(".bd-article :is(pre, div.math mjx-container, .ho-table > div)")
     assert parts.evaluate_all(script("cut_off")) == []
     expect(page.locator(".ho-code:visible").first).to_contain_text("mine = 1 + 1")
 

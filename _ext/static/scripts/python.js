@@ -79,5 +79,5 @@
   };
 
   heldout.python = { ask, warmUp, obstacle };
-  heldout.STARTING = "Starting Python in this tab. The first time, that is an 11 MB download…";
+  heldout.STARTING = "Starting Python in this tab. The first time, that is a download of about 10 MB…";
 }
