@@ -25,6 +25,14 @@ def a_temperature_is_enough(report):
     assert losses["temperature"] < min(losses.values()) + 0.01
 
 
+@guard("must also save 2.5% of the NLL. Here it has the lowest NLL, but saves only 2%.")
+def dirichlet_leads_by_too_little(report):
+    from heldout.recipe._method_choice import _WORTH_A_MATRIX
+
+    *simpler, dirichlet = (trial.nll for trial in report.trials.values())
+    assert _WORTH_A_MATRIX == 0.025 and 0.015 < 1 - dirichlet / min(simpler) < 0.025
+
+
 @guard("In the example they more than double, to four in ten of the other clothes.")
 def recall_is_dear(price):
     at_90, at_99 = price("recall", 0.9)[0], price("recall", 0.99)[0]

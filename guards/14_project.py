@@ -36,9 +36,9 @@ def the_columns():
     assert WHEEL_CLASSES == ("sound", "flat", "worn", "cracked") and CRACKED == 3
 
 
-@guard("within 0.02 of the good", "at most 1.5 times the good", "at most twice as wide")
+@guard("within 0.02 of the good", "at most twice the good", "at most twice as wide")
 def the_marker_keeps_to_the_table():
-    assert (marks.NLL_MARGIN, marks.COST_RATIO, marks.WIDTH_RATIO) == (0.02, 1.5, 2)
+    assert (marks.NLL_MARGIN, marks.COST_RATIO, marks.WIDTH_RATIO) == (0.02, 2, 2)
 
 
 @guard("your alarm catches about 95%", "yours will come true")

@@ -13,7 +13,7 @@ from ..exercises import Wrong
 from ._railways import RECALL, Railway
 
 #: How far an answer may trail the good solution: in NLL, in false alarms and in width.
-NLL_MARGIN, COST_RATIO, WIDTH_RATIO = 0.02, 1.5, 2.0
+NLL_MARGIN, COST_RATIO, WIDTH_RATIO = 0.02, 2.0, 2.0
 
 #: A promise at 95% may fail now and then, so marking goes on until the count of failures is clear.
 #: After so many railways: the most failures that pass, and the fewest that fail.
@@ -135,6 +135,8 @@ class AlarmMark:
             advice = f"It should hold on about 19 in 20. {_why_broken(recall)}"
         elif cost > COST_RATIO * good:
             advice = f"That is over {COST_RATIO:g} times as many. {_why_costly(recall)}"
+        elif cost > 1.3 * good:
+            return f"{found} A threshold set on more wheels, each counted once, would cost less."
         else:
             return found
         raise Wrong(f"{found} {advice}")
