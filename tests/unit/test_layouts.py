@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from scipy.special import softmax
 
-from heldout import HeldOutWarning, load_predictions
+from heldout import HeldOutWarning, accuracy, load_predictions
 from heldout._core.notices import AmbiguityError
 
 RNG = np.random.default_rng(0)
@@ -255,3 +255,12 @@ def test_an_error_keeps_its_choices_between_processes():
     with pytest.raises(AmbiguityError) as caught:
         load(ASKED["percentages"][0])
     assert pickle.loads(pickle.dumps(caught.value)).choices == caught.value.choices
+
+
+def test_labels_of_one_and_zero_under_yes_and_no_are_not_inverted_in_silence():
+    content = b"label,yes,no\n" + b"1,.9,.1\n0,.2,.8\n" * 10
+    with pytest.warns(HeldOutWarning, match="right on only 0%") as caught:
+        load_predictions(io.BytesIO(content))
+    for choice, wanted in zip(caught[0].message.choices, (0, 1), strict=True):
+        data = load_predictions(io.BytesIO(content), **{choice.keyword: choice.value})
+        assert accuracy(data.scores, data.labels) == wanted

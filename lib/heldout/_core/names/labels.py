@@ -100,6 +100,7 @@ class LabelReader:
             reading = self._weigh(valid)
         if "names" in ways and "names" not in valid and not self.order:
             self._warn_of_shuffled_numbers()
+            self._warn_if_inverted(valid[reading])
         return Labels(valid[reading], reading, self._spelt(values, reading))
 
     def _usual_readings(self) -> list[Reading]:
@@ -192,6 +193,23 @@ class LabelReader:
             warn(
                 f"The labels are not among the classes {[*self.classes]!r:.200}, so they were "
                 f"read as column numbers. {advice(choices)} If not, put the columns in order.",
+                choices,
+            )
+
+    def _warn_if_inverted(self, indices: Ints) -> None:
+        """In a file with the columns yes and no, the label 1 is seldom the second column."""
+        if not (self.place and self.headed and len(self.classes) == 2):
+            return
+        right = indices == self.top()
+        if len(right) - 2 * right.sum() >= 3 * math.sqrt(len(right)):
+            first, second = self.classes
+            choices = [
+                Choice("labels_are", "columns", f"The higher label is {second!r}"),
+                Choice("scores", [second, first], f"The higher label is {first!r}"),
+            ]
+            warn(
+                f"The labels were read as column numbers, which makes the model right on only "
+                f"{right.mean():.0%} of the rows. {advice(choices)}",
                 choices,
             )
 
