@@ -16,7 +16,8 @@ _ENTRIES_FOR_A_BAR = 2**21
 _ENTRIES_OF_A_LARGE_PROBLEM = 2**24
 _MOST_STEPS = 20_000
 _GRADIENT_TOLERANCE = 1e-6
-_LOSS_TOLERANCE = {np.float32: 1e-6, np.float64: 1e-13}  # a step that gains less is rounding
+# A step that gains less is rounding.
+_LOSS_TOLERANCE: dict[type, float] = {np.float32: 1e-6, np.float64: 1e-13}
 _STEPS_BETWEEN_LOOKS = 5
 _MASK_LEVEL = -1e4  # a logit this low stands in for -inf, and says nothing about a view's scale
 _LOWEST_LOGIT = -1e30  # leaves room for a weighted sum in float32
@@ -36,7 +37,7 @@ class WeightProblem:
         self.rows = len(rows)
         entries = self.count * self.rows * self.classes
         self.is_large = entries > _ENTRIES_OF_A_LARGE_PROBLEM
-        self.precision = np.float32 if self.is_large else np.float64
+        self.precision: type[np.floating] = np.float32 if self.is_large else np.float64
         self.progress = progress and entries > _ENTRIES_FOR_A_BAR
         size = max(_LEAST_BLOCK_ROWS, _BLOCK_ENTRIES // (self.count * self.classes))
         self.blocks = [

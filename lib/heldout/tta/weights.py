@@ -197,7 +197,7 @@ def _choose(
 
     def give_up_if_behind(weights: Floats) -> None:
         right = _is_right(TTAWeights(weights, "class"), views, labels, choosing)
-        lost, won = np.sum(aug_right & ~right), np.sum(right & ~aug_right)
+        lost, won = np.count_nonzero(aug_right & ~right), np.count_nonzero(right & ~aug_right)
         if lost - won > _STANDARD_ERRORS_BEHIND * np.sqrt(lost + won):
             raise _FallenBehind(right)
 
