@@ -18,7 +18,6 @@ import numpy as np
 import heldout
 from experiments.common import reference_folder
 from heldout._core.inputs import Bools, Floats
-from heldout.recipe import METHODS
 
 PRECISION, CONFIDENCE = 0.9, 0.95
 #: From a uniform u to the score, and to the chance of a hit.
@@ -86,8 +85,8 @@ def on_real_logits(splits: int) -> None:
         with np.load(path) as file:
             prefix = "test_" if "test_logits" in file else ""
             logits, labels = file[f"{prefix}logits"], file[f"{prefix}labels"]
-        methods = ("temperature",) if logits.shape[1] > 4 else METHODS  # to save time
-        fit = partial(heldout.fit_recipe, kind="logits", alpha=None, methods=methods)
+        methods = ["temperature"] if logits.shape[1] > 4 else ["temperature", "vector"]
+        fit = partial(heldout.fit_recipe, kind="logits", alpha=None, methods=methods)  # type: ignore[arg-type]
         for allowed in (0.02, 0.05):
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", heldout.HeldOutWarning)

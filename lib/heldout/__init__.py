@@ -6,7 +6,7 @@ The names listed here are the public methods. `heldout.plots`, `heldout.data`, `
 
 from . import _aliases
 from ._core.inputs import HeldOutWarning
-from ._core.notices import AmbiguityError, Choice
+from ._core.notices import AmbiguityError
 from .decisions.conformal import ConformalSets, conformal_quantile, fit_conformal
 from .decisions.costs import cheapest_action, cheapest_threshold, cost_threshold
 from .decisions.precision import precision_threshold
@@ -45,7 +45,6 @@ __all__ = [
     "BetaCalibrator",
     "CalibrationTest",
     "Check",
-    "Choice",
     "ConformalSets",
     "Decisions",
     "DirichletCalibrator",

@@ -95,6 +95,7 @@ def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
+@pytest.mark.slow
 def test_loading_and_applying_need_only_numpy_and_scipy():
     script = (
         "import sys; heavy = ['torch', 'sklearn', 'matplotlib', 'pandas', 'tqdm'];"
