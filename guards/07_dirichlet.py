@@ -139,7 +139,7 @@ def the_study_is_whole(study):
     assert study["row_cap"] == 3000 and np.shape(study["log_loss"]) == (21, 11, 9)
 
 
-@guard("Dirichlet leads on both measures, as in the paper", "Three pairs are reversed.")
+@guard("Dirichlet leads on both measures, as in the paper", "Three pairs are reversed")
 def the_order_is_broadly_the_papers(measured, REPORTED, METHODS, reversed_pairs):
     for measure, ranks in measured.items():
         assert METHODS[ranks.argmin()] == "Dirichlet ODIR"
