@@ -90,7 +90,7 @@ def the_formula_fits(formula, from_calib, from_test, target):
     assert 1850 < 4 * target * (1 - target) / 0.01**2 < 1950
 
 
-@guard("That is close to the table's row for 1,000 parts", "which leans away from the edge")
+@guard("That is close to the table's row for 1,000 parts", "which is lopsided")
 def the_bootstrap_agrees_with_real_redraws(recalls, from_test, exact, caught):
     assert np.isclose(np.std(recalls), from_test[2], rtol=0.2)
     assert caught.mean() - exact.low > exact.high - caught.mean()
