@@ -5,7 +5,7 @@ from scipy.stats import beta, binom, binomtest
 
 import heldout
 from _ext.guarding import guard
-from heldout.data import World
+from heldout.data import DEFECT, World
 
 SAID, TRUTH = 0, 1
 GAP, RECALL = 0, 1
@@ -20,6 +20,11 @@ def train_makes_a_bad_system(outcomes):
     said, truth = outcomes["train"][:, SAID], outcomes["train"][:, TRUTH]
     assert abs(1 - truth[:, RECALL].mean() - 0.15) < 0.02 and truth[:, GAP].min() > 0.19
     assert abs(said[:, RECALL].mean() - truth[:, RECALL].mean()) < 0.015
+
+
+@guard("a sky-high threshold will do, whatever the target")
+def every_defect_in_train_scores_one(z, y):
+    assert heldout.calibrate(z["train"], 0.001)[y["train"] == DEFECT, DEFECT].min() == 1
 
 
 @guard("so test says 95%, in the unlucky histories as in the lucky ones")
