@@ -58,6 +58,13 @@ def the_formula_fails_for_deep_trees(undoing, happened):
     assert abs(expected["No weight"] - happened.mean()) < 0.001
 
 
+@guard("Those trees memorise the training loans")
+def deep_trees_memorise(model, clone, X, y):
+    deep = clone(model).set_params(max_depth=None, learning_rate=0.1).fit(X["train"], y["train"])
+    scores = deep.decision_function(X["train"])
+    assert heldout.auroc(scores[y["train"]], scores[~y["train"]]) > 0.999
+
+
 @guard(
     "each with about 5% bad loans",
     "Platt wins at every size",
