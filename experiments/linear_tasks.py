@@ -6,7 +6,7 @@ docs/dirichlet.md says. A task is a source of predictions and a number of calib 
 
 import functools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -132,8 +132,15 @@ def _reference(name: str) -> tuple[Floats, Ints]:
 @functools.cache
 def _pool(source: str) -> tuple[Floats, Ints]:
     kind, *details = source.split("/")
-    makers = {"fashion": _fashion, "garments": _garments, "world": _world, "clusters": _clusters}
-    logits, labels = (makers | {"exact": _exact, "logits": _reference})[kind](*details)
+    makers: dict[str, Callable[..., tuple[Floats, Ints]]] = {
+        "fashion": _fashion,
+        "garments": _garments,
+        "world": _world,
+        "clusters": _clusters,
+        "exact": _exact,
+        "logits": _reference,
+    }
+    logits, labels = makers[kind](*details)
     return softmax(logits, axis=1), labels
 
 

@@ -49,8 +49,9 @@ def test_it_comes_near_mackays_rule_with_the_exact_hessian(classes):
     assert np.abs(ours - exact).mean() < np.abs(softmax(x, axis=1) - exact).mean() / 10
 
 
-@pytest.mark.parametrize("penalty", ["odir", "l2"])
-def test_the_map_has_no_cliff_as_a_fault_grows(penalty):
+# One factor for all groups cannot loosen the biases alone, so L2 leaves more of a pure bias.
+@pytest.mark.parametrize(("penalty", "share_left"), [("odir", 1 / 8), ("l2", 1 / 6)])
+def test_the_map_has_no_cliff_as_a_fault_grows(penalty, share_left):
     logits, labels = honest_model(400, 4)
     path = []
     for lean in np.linspace(0, 1.5, 31):
@@ -58,7 +59,7 @@ def test_the_map_has_no_cliff_as_a_fault_grows(penalty):
         path.append(fit_matrix_scaling(tilted, labels, penalty=penalty)(tilted)[:, 0].mean())
     left_alone = calibrate(tilted, fit_temperature(tilted, labels))[:, 0].mean() - path[0]
     assert np.abs(np.diff(path)).max() < left_alone / 25
-    assert abs(path[-1] - np.mean(labels == 0)) < left_alone / 8
+    assert abs(path[-1] - np.mean(labels == 0)) < left_alone * share_left
 
 
 @pytest.mark.parametrize(("rows", "classes"), [(100, 3), (100, 10), (300, 40)])

@@ -161,7 +161,7 @@ class VectorExpansion:
             scores = z * weights
             scores += biases
             loss, p = predict(scores, labels, masked)
-            pz, ones = p * z, np.ones(len(labels), data.dtype)
+            pz, ones = p * z, np.ones_like(loss)
             losses.append(loss)
             self._blocks.append((pz, p))
             sums += np.einsum("kn,kn->k", pz, z), pz @ ones, p @ ones
