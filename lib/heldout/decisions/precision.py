@@ -74,11 +74,12 @@ def precision_threshold(
             remedy = "No threshold clearly reaches it on these rows, so more may not help"
         else:
             remedy = f"At the hit rate seen here, it would take about {needed:,} rows"
+        fewest = confident_minimum(level, confidence)
+        if is_hit.sum() < 4 * fewest:  # with many more hits, that floor is not what is lacking
+            remedy += f". It needs at least {fewest:,} rows to pass, even if all are hits"
         warn(
             f"Precision {float(level):g} cannot be promised with confidence {confidence:g} from "
-            f"{len(scores):,} rows. {remedy}. Even with no miss, it needs at least "
-            f"{confident_minimum(level, confidence):,} rows above the threshold. The threshold is "
-            "inf, so nothing passes."
+            f"{len(scores):,} rows. {remedy}. The threshold is inf, so nothing passes."
         )
     return threshold
 
