@@ -32,6 +32,7 @@ notebooks: $(INSTALLED)  ## Re-execute the notebooks and keep their text outputs
 
 bench: .venv-peers/installed  ## Time the fits beside those of other libraries
 	.venv-peers/bin/python -m experiments.bench_peers
+	.venv-peers/bin/python -m experiments.bench_default
 
 clean:
 	rm -rf _build
