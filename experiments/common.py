@@ -42,14 +42,14 @@ def reference_folder() -> Path:
     return Path(folder)
 
 
-def _plain(value: Any, digits: int | None) -> Any:
+def _plain(value: Any, digits: int) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
         return {key: _plain(item, digits) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item, digits) for item in value]
-    return float(f"{value:.{digits}g}") if digits and isinstance(value, float) else value
+    return float(f"{value:.{digits}g}") if isinstance(value, float) else value
 
 
 def write_results(name: str, results: dict[str, Any], *, command: str, digits: int = 6) -> None:
@@ -89,11 +89,6 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
         return _kept(folder / key, functools.partial(function, *args, **options))
 
     return resuming
-
-
-def resumable(key: str, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """`compute()` as JSON would hold it, cached under a key made by hand. Prefer `cached`."""
-    return _kept(Path(key), lambda: json.loads(json.dumps(_plain(compute(), digits=None))))
 
 
 def _is_setting(value: Any) -> bool:

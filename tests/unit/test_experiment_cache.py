@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from experiments import common
-from experiments.common import cached, resumable
+from experiments.common import cached
 
 REDRAWS = 3
 calls = []
@@ -58,9 +58,3 @@ def test_a_stopped_run_leaves_nothing_behind(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         measure(Recipe(1), -1)
     assert list(tmp_path.iterdir()) == []
-
-
-def test_a_key_made_by_hand_gives_plain_values():
-    assert resumable("a/0.5", lambda: {"x": np.arange(2), 1: (2,)}) == {"x": [0, 1], "1": [2]}
-    assert resumable("a/0.5", dict) == {"x": [0, 1], "1": [2]}
-    assert resumable("a/0.25", dict) == {}
