@@ -46,7 +46,11 @@ def dirichlet_removes_the_bias(raw, mended, y, accuracies, from_five, partial, R
     assert 0.015 < after - heldout.accuracy(from_five(partial[ROWS["test"]]), y["test"]) < 0.05
 
 
-@guard("The model is now calibrated", "Fewer than 2%", "pass on work that it could have done")
+@guard(
+    "The model is now calibrated",
+    "At 0.98, fewer than 2% are wrong",
+    "pass on work that it could have done",
+)
 def the_calibrated_threshold_is_wasteful(mended, y):
     assert heldout.ece(mended["test"], y["test"]) < 0.035
     share, error = _answers_from(0.98, mended["test"], y["test"])
@@ -55,14 +59,18 @@ def the_calibrated_threshold_is_wasteful(mended, y):
 
 
 @guard(
-    "One-class sets happen to come near 2% for the calibrated model, which breaks the limit about "
-    "half of the time, and they break it more often for the raw one",
+    "one-class sets happen to average 2%, so they break the limit about half of the time",
+    "For the raw one they break it more often",
+    "it answers even less than the 0.98 rule, which was safe here too",
     "The empirical rule does no better",
 )
 def tempting_rules_break_the_limit(tempted):
     broken = {key: np.mean(error > 0.02) for key, (_, error) in tempted.items()}
     assert abs(tempted["One-class sets", "Dirichlet"][1].mean() - 0.02) < 0.002
     assert 0.4 < broken["One-class sets", "Dirichlet"] < 0.6 < broken["One-class sets", "raw"]
+    simple = "Confidence ≥ 0.98", "Dirichlet"
+    assert tempted["Certified", "Dirichlet"][0].mean() < tempted[simple][0].mean()
+    assert broken[simple] < 0.02 and broken["Certified", "Dirichlet"] <= 0.05
     assert 0.4 < broken["Empirical", "Dirichlet"] < broken["Empirical", "raw"]
 
 

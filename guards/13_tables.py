@@ -40,7 +40,8 @@ def accuracy_and_precision_are_low(z, bad, precision, recall):
 
 
 @guard("no better than sorting by the interest rate")
-def the_rate_ranks_as_well(loans, rows_of, happened, undoing):
+def the_rate_ranks_as_well(loans, rows_of, happened, undoing, auroc, by_rate):
+    assert auroc < by_rate + 0.01
     rates = [loans.columns["int_rate"][each["test"]] for each in rows_of]
     areas = [heldout.auroc(r[bad], r[~bad]) for r, bad in zip(rates, happened, strict=True)]
     assert np.mean(undoing["Weight 18"][0]) < np.mean(areas) + 0.002
@@ -105,7 +106,7 @@ def a_threshold_a_loan_pays(saved):
     "falls short at least half of the time, and at 30% every time",
     "will often vouch for 10%, which is twice the base rate, and never for 20%",
     "At no target does it fall short in more than one of its 20 tries",
-    "The one time that it vouched for 15%, it was wrong",
+    "the one time that it vouched for 15%, it fell short on test",
 )
 def only_a_modest_precision_is_certified(certified, promises):
     def short(goal, rule):
@@ -142,6 +143,15 @@ def you_get_the_guarantee_that_you_ask_for(coverage):
     assert np.all(np.abs(by_grade[1:6] - 0.9) < 0.015) and by_grade[7] < 0.5
     assert by_class[7] > 0.885 and by_class[1:6].min() < 0.8
     assert both[1:8].min() > 0.885 and both[8] > 0.5
+
+
+@guard("The quantile leaps at grade D. Once about a tenth of a grade's loans are bad")
+def the_quantile_must_reach_the_bad_loans(strangeness, grade, rows, bad):
+    of_c, of_d = (grade[rows["calib"]] == g for g in (2, 3))
+    assert heldout.conformal_quantile(strangeness[of_c], 0.1) < 0.2
+    assert heldout.conformal_quantile(strangeness[of_d], 0.1) > 0.8
+    assert bad["calib"][of_c].mean() < 0.09 < bad["calib"][of_d].mean() < 0.13
+    assert strangeness[bad["calib"]].min() > 0.5
 
 
 @guard("calib has only about four bad loans of grade A")

@@ -76,7 +76,8 @@ def answers_needed(answer: Answer) -> None:
             "That is the last number that fails. Return the first that passes.": 148,
             "That is one too many.": 150,
             "The sum must include the case of exactly `errors` errors.": 0,
-            "The chance of a right answer is 1 - max_error.": 1,
+            "Does your sum include k = errors, and is the chance of a right answer "
+            "1 - max_error?": 1,
         },
     )
     expect(
@@ -104,6 +105,12 @@ def grid_threshold(answer: Answer) -> None:
     grid = [0.95, 0.85, 0.75, 0.65, 0.55]
     chosen = ask(grid, [(0.99, 10, 1), (0.9, 90, 0), (0.8, 50, 4), (0.7, 30, 5), (0.6, 40, 11)])
     if isinstance(chosen, float) and chosen == 0.65:
+        # Here a walk has nothing to hand on to the threshold whose p-value is 0.038.
+        if ask([0.95, 0.85], [(0.99, 1, 0), (0.9, 30, 0)]) == np.inf:
+            raise Wrong(
+                "It looks as if a threshold that passes hands its share of delta on. That is "
+                "valid, and is the chapter's walk. Here, let each pass or fail on its own share."
+            )
         raise Unattempted(
             "The bug is still there: of five thresholds, it accepts one whose p-value is 0.025, "
             "with delta = 0.05."

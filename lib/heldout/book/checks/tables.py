@@ -129,5 +129,10 @@ def group_thresholds(answer: Answer) -> None:
         thresholds(range(1, 3), range(21, 24), range(0)),
         [-np.inf, 21, -np.inf],
         given="groups with two, three and no bad loans, and recall 0.75",
-        mistakes={"With too few, every loan must raise the alarm: -inf.": [np.inf, 21, np.inf]},
+        mistakes={
+            "With too few, every loan must raise the alarm: -inf.": [np.inf, 21, np.inf],
+            "A score may be any real number, so 0 does not catch everything.": [0, 21, 0],
+            "A new loan may score below all of its group's old ones.": [-5, 21, -5],
+            "A new bad loan may score below both of its group's old ones.": [1, 21, -np.inf],
+        },
     )
