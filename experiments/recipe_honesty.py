@@ -96,14 +96,16 @@ def ece_interval(temperature: float, rows: int, draws: int) -> tuple[float, floa
     return truth, held, width, above_zero
 
 
-def study(files: int, *, grouped: bool, thinned: bool, audits: bool = True) -> dict[str, float]:
+def study(
+    files: int, *, grouped: bool, thinned: bool, audits: bool = True, rows: int = 4000
+) -> dict[str, float]:
     """Shares of the files: intervals that hold the truth, promises kept, and audits that fail."""
     rng, (future, chances) = np.random.default_rng(1), population()
     events: dict[str, list[Any]] = defaultdict(list)
     for file in range(files):
         aim = list(GOALS)[file % 2]
         logits, labels, groups = draw(
-            rng, 8000 if grouped else 4000, grouped=grouped, thinned=thinned
+            rng, 2 * rows if grouped else rows, grouped=grouped, thinned=thinned
         )
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", heldout.HeldOutWarning)

@@ -185,7 +185,7 @@ def test_a_confident_promise_holds_when_the_large_groups_are_the_hard_ones(goal)
 @pytest.mark.slow
 @pytest.mark.parametrize(("grouped", "thinned"), [(False, False), (True, True)])
 def test_intervals_and_confident_promises_hold_in_simulation(grouped, thinned):
-    found = study(60, grouped=grouped, thinned=thinned, audits=False)
+    found = study(60, grouped=grouped, thinned=thinned, audits=False, rows=8000)
 
     def shares(kind):
         return [share for name, share in found.items() if name.startswith(kind)]
