@@ -53,7 +53,7 @@ def passages(html: str) -> list[tuple[str, str, str]]:
             titles[str(part["id"])] = _plain(name.get_text())
             heading.clear()
     for text in article.strings:
-        owners = (_anchor(parent) for parent in text.parents)  # type: ignore[attr-defined]
+        owners = (_anchor(parent) for parent in text.parents)
         texts[next(filter(None, owners), "")].append(text)
     return [(anchor, title, _plain("".join(texts[anchor]))) for anchor, title in titles.items()]
 

@@ -51,7 +51,7 @@ BROWSER_PROBE = """slider => Array.from({length: Number(slider.max) + 1}, (_, in
 STATUS_PROBE = """(status, pattern) => new Promise((done, fail) => {
   const look = () => new RegExp(pattern).test(status.textContent) && done();
   new MutationObserver(look).observe(status, {childList: true});
-  setTimeout(() => fail(new Error(status.textContent)), 600_000);
+  setTimeout(() => fail(new Error(status.textContent)), 120_000);
   look();
 })"""
 
@@ -109,16 +109,16 @@ def measure_python(site: Path) -> None:
     download = sum(len(gzip.compress(path.read_bytes())) for path in files if path.suffix != ".csv")
     print(f"\nPython is a download of {download / 1e6:.1f} MB, gzipped.\n")
     print("| In the page | Wall, s | Processor, s | Budget, s |\n|---|--:|--:|--:|")
-    expect.set_options(timeout=600_000)
+    expect.set_options(timeout=120_000)
     with serving(site) as address, chromium() as browser:
-        page = browser.new_page()
+        page = browser.new_page(reduced_motion="reduce")  # or scrolling is timed too
         page.goto(f"{address}/chapters/04_thresholds.html#exercises", wait_until="networkidle")
         for place, what, budget in (0, "First verdict", 10), (1, "A later verdict", 1):
             exercise = page.locator(".ho-exercise").nth(place)
             exercise.scroll_into_view_if_needed()
             with timed(browser, what, budget):
                 exercise.get_by_role("button", name="Run").click()
-                wait_for_status(exercise, "^(✓|✗|○ \\w+ returns)")
+                wait_for_status(exercise, "^(✓|✗|○ (?!Not run|Python))")
 
         page.goto(f"{address}/chapters/11_your_model.html", wait_until="networkidle")
         tool = page.locator(".ho-own-file")
