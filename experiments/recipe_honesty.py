@@ -46,9 +46,9 @@ def draw(
 
 
 @cache
-def population() -> tuple[Floats, Floats]:
+def population(rows: int = 40_000) -> tuple[Floats, Floats]:
     """Logits, and each row's true chances, which stand in for endless labels."""
-    logits = draw(np.random.default_rng(12345), 40_000)[0]
+    logits = draw(np.random.default_rng(12345), rows)[0]
     return logits, softmax(logits, axis=1)
 
 
@@ -100,7 +100,8 @@ def study(
     files: int, *, grouped: bool, thinned: bool, audits: bool = True, rows: int = 4000
 ) -> dict[str, float]:
     """Shares of the files: intervals that hold the truth, promises kept, and audits that fail."""
-    rng, (future, chances) = np.random.default_rng(1), population()
+    # The truth is itself a sample, so it must stay far larger than the files.
+    rng, (future, chances) = np.random.default_rng(1), population(rows**2 // 400)
     events: dict[str, list[Any]] = defaultdict(list)
     for file in range(files):
         aim = list(GOALS)[file % 2]
