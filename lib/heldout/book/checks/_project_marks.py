@@ -10,6 +10,7 @@ from ... import nll
 from ..._core.inputs import Bools, Floats
 from ...data.wheels import CRACKED
 from ..exercises import Wrong
+from ._answers import as_array
 from ._railways import RECALL, Railway
 
 #: How far an answer may trail the good solution: in NLL, in false alarms and in width.
@@ -47,15 +48,10 @@ _ADVICE = {
 
 
 def numbers(got: Any, shape: tuple[int, ...], wanted: str) -> Floats:
-    """`got` as an array of this shape, or else a message that says what is `wanted`."""
-    try:
-        array = np.asarray(got, dtype=float)
-    except (TypeError, ValueError):
-        raise Wrong(f"I expected {wanted}, and got {got!r:.80}.") from None
-    if array.shape != shape:
-        raise Wrong(f"I expected {wanted}, of shape {shape}, and got shape {array.shape}.")
+    """`as_array`, with no NaN, which would pass every comparison in silence."""
+    array = as_array(got, shape, wanted)
     if np.isnan(array).any():
-        raise Wrong(f"I expected {wanted}, and got NaN, as from 0/0 or the mean of nothing.")
+        raise Wrong(f"Return {wanted}. I got NaN, as from 0/0 or the mean of nothing.")
     return array
 
 
@@ -107,7 +103,10 @@ class AlarmMark:
     results: list[tuple[float, float, float]] = field(default_factory=list)
 
     def add(self, alarm: Bools, good: Bools, cracked: Bools) -> None:
-        self.results.append((alarm[cracked].mean(), alarm[~cracked].mean(), good[~cracked].mean()))
+        def share(flags: Bools, among: Bools) -> float:  # counting is quicker than indexing
+            return float(np.count_nonzero(flags & among) / np.count_nonzero(among))
+
+        self.results.append((share(alarm, cracked), share(alarm, ~cracked), share(good, ~cracked)))
 
     @property
     def broken(self) -> list[bool]:

@@ -13,6 +13,7 @@ import numpy as np
 from ..._core.inputs import Ints
 from ...data.wheels import CRACKED, WheelFile, true_probs, wheels_in_service
 from ..exercises import Answer, Wrong, exercise
+from ._answers import as_booleans
 from ._project_marks import (
     ONE_LONG_LOOK,
     PROMISE_LOOKS,
@@ -214,10 +215,8 @@ def whole_job(answer: Answer) -> str:
         probs, flags, interval = _three_things(answer(file, scores))
         good_probs = railway.probs(np.concatenate([file.scores, scores]))
         probs_mark.add(railway, probs, good_probs[len(file.labels) :])
-        flags = numbers(flags, labels.shape, "an alarm of True or False for each row of scores")
-        if not np.isin(flags, (0, 1)).all():
-            raise Wrong("The alarm must be True or False for each row, and not a score.")
-        alarm, cracked = flags == 1, labels == CRACKED
+        alarm = as_booleans(flags, labels.shape, "an alarm of True or False for each row")
+        cracked = labels == CRACKED
         good = good_probs[:, CRACKED] >= railway.threshold(good_probs[:, CRACKED])
         good_in_file, good_in_service = np.split(good, [len(file.labels)])
         alarm_mark.add(alarm, good_in_service, cracked)
