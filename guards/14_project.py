@@ -36,9 +36,16 @@ def the_columns():
     assert WHEEL_CLASSES == ("sound", "flat", "worn", "cracked") and CRACKED == 3
 
 
-@guard("within 0.02 of the good", "at most twice the good", "at most twice as wide")
+@guard("within 0.02 of the good", "at most 2.5 times the good", "at most twice as wide")
 def the_marker_keeps_to_the_table():
-    assert (marks.NLL_MARGIN, marks.COST_RATIO, marks.WIDTH_RATIO) == (0.02, 2, 2)
+    assert (marks.NLL_MARGIN, marks.COST_RATIO, marks.WIDTH_RATIO) == (0.02, 2.5, 2)
+
+
+@guard("at least 89 of 100", "at least 10 of 12", "at least 11 of 12", "tries up to 36")
+def the_pass_marks():
+    assert marks.ONE_LONG_LOOK[100][0] == 11
+    assert marks.FORECAST_LOOKS[12][0] == 2 and marks.PROMISE_LOOKS[12][0] == 1
+    assert max(marks.FORECAST_LOOKS) == max(marks.PROMISE_LOOKS) == 36
 
 
 @guard("your alarm catches about 95%", "yours will come true")
@@ -77,7 +84,7 @@ def bias_between_classes(file, outcomes):
 
 
 @guard(
-    "Cracks are 30% of the file and 4% of the fleet.",
+    "cracks are 30% of the file and 4% of the fleet.",
     "The probabilities, and above all the forecast. The promise survives.",
 )
 def label_shift(file, outcomes):

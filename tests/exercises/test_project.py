@@ -49,6 +49,14 @@ OTHER_SOUND_WAYS = {
         "whole_job",
         {KEPT: UNSEEN, "priors=": "groups=file.wheel[keep], priors="},
     ),
+    "the same, with another seed and the report's own estimate": (
+        "whole_job",
+        {
+            KEPT: UNSEEN,
+            "priors=": "groups=file.wheel[keep], rng=1, priors=",
+            "(precision.low, precision.high)": "precision",
+        },
+    ),
 }
 
 #: The stage, the edits to its first solution, and what the verdict must say.
@@ -76,6 +84,14 @@ SHORTCUTS = {
     "alarm on nothing": ("crack_threshold", {SAFE: "np.inf"}, "far too strict"),
     "a threshold of a half": ("crack_threshold", {SAFE: "0.5"}, "far too strict"),
     "the lowest score": ("crack_threshold", {SAFE: "suspicion[cracked].min()"}, "more than was"),
+    "a constant that suits some": ("crack_threshold", {SAFE: "0.1"}, "19 in 20"),
+    "a constant that suits all": ("crack_threshold", {SAFE: "0.01"}, "same on every railway"),
+    "a constant forecast": ("forecast_precision", {MIDDLE: "(0.08, 0.25)"}, "held the true"),
+    "a recipe with a constant threshold": (
+        "whole_job",
+        {"probs, alarm, (": "probs, probs[:, CRACKED] >= 0.01, ("},
+        "railway",
+    ),
     "on average": ("crack_threshold", {'"confident"': '"plus-one"'}, "on average"),
     "rows counted": ("crack_threshold", {"cracked[first]": "cracked"}, "count wheels"),
     "each wheel's best recording": (

@@ -14,7 +14,6 @@ from .examples import Examples
 WHEEL_CLASSES = ("sound", "flat", "worn", "cracked")
 CRACKED = WHEEL_CLASSES.index("cracked")
 
-_FLEET_SHARES = np.array([0.80, 0.06, 0.10, 0.04])
 _WORKSHOP_SHARES = np.array([0.45, 0.10, 0.15, 0.30])
 _WHEELS, _TRAINED_ON, _MEAN_PASSES = 1400, 500, 4
 _CENTRES = np.array([[0, 0, 0], [3.0, 0, 0], [0, 2.6, 0], [0.5, 1.6, 2.3]])
@@ -44,11 +43,11 @@ class WheelFile(NamedTuple):
 
 
 def load_wheels(railway: int = 0) -> WheelFile:
-    """The file of one simulated railway. Each has its own microphones and its own wheels.
+    """The file of one simulated railway. Each has its own microphones, wheels and fleet.
 
     Examples
     --------
-    >>> load_wheels().scores.shape[1], load_wheels().fleet.tolist()
+    >>> load_wheels().scores.shape[1], load_wheels().fleet.round(2).tolist()
     (4, [0.8, 0.06, 0.1, 0.04])
     """
     rng = _stream(railway, 1)
@@ -61,26 +60,32 @@ def load_wheels(railway: int = 0) -> WheelFile:
     noise[wheel < _TRAINED_ON] *= _MEMORISED_NOISE
     scores = _scores(railway, _CENTRES[labels[wheel]] + noise)
     trained_on = np.sort(serials[:_TRAINED_ON])
-    return WheelFile(scores, labels[wheel], serials[wheel], trained_on, _FLEET_SHARES.copy())
+    return WheelFile(scores, labels[wheel], serials[wheel], trained_on, _fleet(railway))
 
 
 def wheels_in_service(railway: int = 0, n: int = 30_000) -> Examples:
     """What a railway meets after release: the logits of `n` new wheels, and their labels."""
     rng = _stream(railway, 2)
-    labels = rng.choice(4, as_count(n, "n"), p=_FLEET_SHARES).astype(np.intp)
+    labels = rng.choice(4, as_count(n, "n"), p=_fleet(railway)).astype(np.intp)
     return Examples(_scores(railway, _CENTRES[labels] + rng.standard_normal((n, 3))), labels)
 
 
 def true_probs(railway: int, scores: Floats) -> Floats:
     """The true probability of each class, for wheels in service with these scores."""
     scale, bias = _distortion(railway)
-    return softmax(scores / scale - bias + np.log(_FLEET_SHARES), axis=1)
+    return softmax(scores / scale - bias + np.log(_fleet(railway)), axis=1)
 
 
 def _stream(railway: int, purpose: int) -> np.random.Generator:
     if not isinstance(railway, int | np.integer) or railway < 0:
         raise ValueError(f"railway is {railway!r}. Pass a whole number, from 0.")
     return np.random.default_rng([railway, purpose])
+
+
+def _fleet(railway: int) -> Floats:
+    """Cracks are 4% on railway 0, and 2% to 16% elsewhere. The other classes keep their ratio."""
+    cracked = 0.02 * 8 ** _stream(railway, 3).random() if railway else 0.04
+    return np.append(np.array([80, 6, 10]) / 96 * (1 - cracked), cracked)
 
 
 def _distortion(railway: int) -> tuple[float, Floats]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ... import nll
+from ... import Estimate, nll
 from ..._core.inputs import Bools, Floats
 from ...data.wheels import CRACKED
 from ..exercises import Wrong
@@ -14,7 +14,7 @@ from ._answers import as_array
 from ._railways import RECALL, Railway
 
 #: How far an answer may trail the good solution: in NLL, in false alarms and in width.
-NLL_MARGIN, COST_RATIO, WIDTH_RATIO = 0.02, 2.0, 2.0
+NLL_MARGIN, COST_RATIO, WIDTH_RATIO = 0.02, 2.5, 2.0
 
 #: A promise at 95% may fail now and then, so marking goes on until the count of failures is clear.
 #: After so many railways: the most failures that pass, and the fewest that fail.
@@ -53,6 +53,12 @@ def numbers(got: Any, shape: tuple[int, ...], wanted: str) -> Floats:
     if np.isnan(array).any():
         raise Wrong(f"Return {wanted}. I got NaN, as from 0/0 or the mean of nothing.")
     return array
+
+
+def as_interval(got: Any) -> Floats:
+    """A pair, or the ends of one of a report's estimates."""
+    ends = (got.low, got.high) if isinstance(got, Estimate) else got
+    return numbers(ends, (2,), "an interval, (low, high)")
 
 
 def decided(failures: list[bool], looks: Looks) -> bool | None:
@@ -135,7 +141,10 @@ class AlarmMark:
         elif cost > COST_RATIO * good:
             advice = f"That is over {COST_RATIO:g} times as many. {_why_costly(recall)}"
         elif cost > 1.3 * good:
-            return f"{found} A threshold set on more wheels, each counted once, would cost less."
+            return (
+                f"{found} That is safe, but dear. One recording from each of more wheels would "
+                "cost less, also in place of `groups=`, which errs on the safe side."
+            )
         else:
             return found
         raise Wrong(f"{found} {advice}")
@@ -165,7 +174,7 @@ def _why_costly(recall: float) -> str:
     if recall > 0.965:
         return (
             "You promise more than was asked. Take the strictest threshold that is still safe, "
-            "and set it on enough wheels. Reread chapter 5."
+            "and set it on one recording each of enough wheels. Reread chapter 5."
         )
     return (
         "Your recall is not high, so your score must rank the wheels badly. Put the threshold "
@@ -179,7 +188,7 @@ class ForecastMark:
     results: list[tuple[float, float, float, float]] = field(default_factory=list)
 
     def add(self, got: Any, truth: float, good_width: float) -> None:
-        low, high = numbers(got, (2,), "an interval, (low, high)")
+        low, high = as_interval(got)
         if not -0.5 < low <= high < 1.5:
             raise Wrong(f"I expected two shares, the lower first, and got {low:g} and {high:g}.")
         self.results.append((low, high, truth, good_width))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..._core.inputs import Ints
-from ...data.wheels import CRACKED, WheelFile, true_probs, wheels_in_service
+from ...data.wheels import CRACKED, WheelFile, load_wheels, true_probs, wheels_in_service
 from ..exercises import Answer, Wrong, exercise
 from ._answers import as_booleans
 from ._project_marks import (
@@ -20,6 +20,7 @@ from ._project_marks import (
     AlarmMark,
     ForecastMark,
     ProbsMark,
+    as_interval,
     numbers,
 )
 from ._railways import Railway, hidden_railways
@@ -77,9 +78,20 @@ def _reads_leak(railway: Railway, run: Callable[[WheelFile], Any], tolerance: fl
 
 
 def _refuse_narrowing(once: Any, copied: Any) -> None:
-    widths = [(high - low) / max(high + low, 1e-9) for low, high in (once, copied)]
+    widths = [
+        (high - low) / max(high + low, 1e-9) for low, high in map(as_interval, (once, copied))
+    ]
     if widths[1] < 0.55 * widths[0]:
         raise Wrong(_COUNTS_COPIES.format("interval shrinks"))
+
+
+def _refuse_constant(values: list[float], what: str) -> None:
+    if np.ptp(values) < 0.1 * abs(np.mean(values)):
+        raise Wrong(
+            f"Your {what} is the same on every railway. It passes only because it was fitted to "
+            "my verdicts, and a real railway gives none. Compute it from the file. Reread "
+            "chapter 1, on what reusing test does."
+        )
 
 
 def _as_rows(got: Any, part: str, n: int) -> Ints:
@@ -162,12 +174,17 @@ def service_probs(answer: Answer) -> str:
 @exercise
 def crack_threshold(answer: Answer) -> str:
     answer, mark = _heard_once(answer), AlarmMark(ONE_LONG_LOOK)
-    # True probabilities mean the same on every railway, so one large release serves them all.
+    # True odds differ between railways only by the prior odds, so one large release serves all.
     scores, labels = wheels_in_service(0, 100_000)
-    in_service, cracked = true_probs(0, scores)[:, CRACKED], labels == CRACKED
+    chance, cracked, thresholds = true_probs(0, scores)[:, CRACKED], labels == CRACKED, []
+    base = load_wheels(0).fleet[CRACKED]
     for railway in hidden_railways():
+        share = railway.file.fleet[CRACKED]
+        moved = chance * (share / base)
+        in_service = moved / (moved + (1 - chance) * ((1 - share) / (1 - base)))
         suspicion = railway.suspicion(railway.file.scores)
         threshold = numbers(answer(railway.file, railway.rows, suspicion), (), "one threshold")
+        thresholds.append(float(threshold))
         mark.add(in_service >= threshold, in_service >= railway.threshold(suspicion), cracked)
         if mark.settled:
             break
@@ -175,7 +192,9 @@ def crack_threshold(answer: Answer) -> str:
     def alarms(file: WheelFile) -> Any:
         return in_service >= answer(file, railway.rows, railway.suspicion(file.scores))
 
-    return _verdict({"the alarm": mark}, _reads_leak(railway, alarms, 0.4))
+    verdict = _verdict({"the alarm": mark}, _reads_leak(railway, alarms, 0.4))
+    _refuse_constant(thresholds, "threshold")
+    return verdict
 
 
 @exercise
@@ -192,9 +211,10 @@ def forecast_precision(answer: Answer) -> str:
             break
 
     def forecast(file: WheelFile, rows: dict[str, Ints] = railway.rows) -> Any:
-        return answer(file, rows, railway.suspicion(file.scores) >= threshold)
+        return as_interval(answer(file, rows, railway.suspicion(file.scores) >= threshold))
 
     verdict = _verdict({"the forecast": mark}, _reads_leak(railway, forecast, 0.05))
+    _refuse_constant([low + high for low, high, *_ in mark.results], "interval")
     copies = (replace(railway, copies=n) for n in (1, _COPIES))
     _refuse_narrowing(*(forecast(each.file, each.rows) for each in copies))
     return verdict
@@ -210,6 +230,7 @@ def _three_things(got: Any) -> tuple[Any, Any, Any]:
 def whole_job(answer: Answer) -> str:
     answer = _heard_once(answer)
     probs_mark, alarm_mark, forecast_mark = ProbsMark(), AlarmMark(PROMISE_LOOKS), ForecastMark()
+    thresholds = []
     for railway in hidden_railways(released=25_000):
         file, (scores, labels) = railway.file, railway.service
         probs, flags, interval = _three_things(answer(file, scores))
@@ -220,6 +241,7 @@ def whole_job(answer: Answer) -> str:
         good = good_probs[:, CRACKED] >= railway.threshold(good_probs[:, CRACKED])
         good_in_file, good_in_service = np.split(good, [len(file.labels)])
         alarm_mark.add(alarm, good_in_service, cracked)
+        thresholds.append(np.asarray(probs)[alarm, CRACKED].min(initial=1.0))
         precision = cracked[alarm].sum() / max(alarm.sum(), 1)
         forecast_mark.add(interval, precision, railway.forecast_width(good_in_file))
         if probs_mark.settled and alarm_mark.settled and forecast_mark.settled:
@@ -233,6 +255,8 @@ def whole_job(answer: Answer) -> str:
         {"the probabilities": probs_mark, "the alarm": alarm_mark, "the forecast": forecast_mark},
         _reads_leak(railway, outputs, 0.1),
     )
+    _refuse_constant(thresholds, "threshold")
+    _refuse_constant([low + high for low, high, *_ in forecast_mark.results], "interval")
     once, copied = (answer(replace(railway, copies=n).file, scores) for n in (1, _COPIES))
     _refuse_narrowing(once[2], copied[2])
     same_split = np.allclose(once[0], copied[0], atol=0.01)
