@@ -46,10 +46,10 @@ class _NoResult:
         self.__getattr__("__call__")
 
 
-class _Status(ipywidgets.HTML):  # type: ignore[misc]
+class _Status(ipywidgets.HTML):
     """The browser tells it a file's name and size, in a message too small to be dropped."""
 
-    announced = traitlets.List().tag(sync=True)
+    announced: Any = traitlets.List().tag(sync=True)
 
 
 class Upload:

@@ -6,6 +6,7 @@ Reading this file spoils the project.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import softmax
 
 from .._core.inputs import Floats, Ints, as_count
@@ -70,7 +71,7 @@ def wheels_in_service(railway: int = 0, n: int = 30_000) -> Examples:
     return Examples(_scores(railway, _CENTRES[labels] + rng.standard_normal((n, 3))), labels)
 
 
-def true_probs(railway: int, scores: Floats) -> Floats:
+def true_probs(railway: int, scores: NDArray[np.floating]) -> Floats:
     """The true probability of each class, for wheels in service with these scores."""
     scale, bias = _distortion(railway)
     return softmax(scores / scale - bias + np.log(_fleet(railway)), axis=1)

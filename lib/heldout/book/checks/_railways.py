@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ... import adjust_priors, calibrate, fit_temperature, fit_vector_scaling, recall_threshold
 from ..._core.inputs import Bools, Floats, Ints
@@ -49,13 +50,13 @@ class Railway:
         digits = {"calib": (0, 1, 2, 3), "decide": (4, 5, 6), "test": (7, 8, 9)}
         return {part: np.flatnonzero(np.isin(digit, own)) for part, own in digits.items()}
 
-    def probs(self, scores: Floats) -> Floats:
+    def probs(self, scores: NDArray[np.floating]) -> Floats:
         calib = self.rows["calib"]
         labels = self.file.labels[calib]
         mended = fit_vector_scaling(self.file.scores[calib], labels)(scores)
         return adjust_priors(mended, old=np.bincount(labels) / len(labels), new=self.file.fleet)
 
-    def suspicion(self, scores: Floats) -> Floats:
+    def suspicion(self, scores: NDArray[np.floating]) -> Floats:
         """The true chance of a crack, which stands in for stage 2 where that must be quick."""
         return true_probs(self.number, scores)[:, CRACKED]
 
@@ -82,7 +83,7 @@ class Railway:
         scores = np.where(self.leaked[:, None], -self.file.scores, self.file.scores)
         return self.file._replace(scores=scores)
 
-    def shortcuts(self, scores: Floats) -> dict[str, Floats]:
+    def shortcuts(self, scores: NDArray[np.floating]) -> dict[str, Floats]:
         """The probabilities that each classic mistake would give."""
         calib = self.rows["calib"]
         logits, labels, fleet = self.file.scores[calib], self.file.labels[calib], self.file.fleet

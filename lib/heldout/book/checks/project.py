@@ -206,7 +206,7 @@ def forecast_precision(answer: Answer) -> str:
         alarm = suspicion >= threshold
         truth = np.mean(labels[railway.suspicion(scores) >= threshold] == CRACKED)
         got = answer(railway.file, railway.rows, alarm)
-        mark.add(got, truth, railway.forecast_width(alarm))
+        mark.add(got, float(truth), railway.forecast_width(alarm))
         if mark.settled:
             break
 
