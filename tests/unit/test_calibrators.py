@@ -181,7 +181,9 @@ def test_a_masked_class_gets_probability_zero(method):
 
 
 @on_logits
-@pytest.mark.parametrize("mask", [-np.inf, -1e4, -1e9, np.finfo(np.float32).min, np.finfo(float).min])
+@pytest.mark.parametrize(
+    "mask", [-np.inf, -1e4, -1e9, np.finfo(np.float32).min, np.finfo(float).min]
+)
 def test_masks_that_differ_by_row(method, mask):
     logits, labels = calibrated_model(1000, classes=4)
     masked = (np.random.default_rng(1).random(logits.shape) < 0.2) & (labels[:, None] != range(4))

@@ -260,7 +260,7 @@ def calibration_test(
         return float(np.abs(seen - expected)[: scored * bins].sum() / (rows * scored))
 
     observed = error(labels)
-    redrawn = [error(_draw_labels(boundaries, generator.random(rows))) for _ in range(redraws)]
+    redrawn = [error(_draw_labels(boundaries, generator.random((rows,)))) for _ in range(redraws)]
     return compared_with_redraws(observed, np.array(redrawn))
 
 
