@@ -18,6 +18,7 @@ def _move_every_control():
 
     drawings = [each for each in gc.get_objects() if type(each) is Drawing and each.controls]
     boxes = [each for each in gc.get_objects() if type(each) is ipywidgets.VBox]
+    boxes = [box for box in boxes if "ho-figure" in box.children[-1].value]  # not an upload button
     assert len(drawings) == len(boxes)
     for drawing in drawings:
         again = drawing.html(drawing.frame(drawing.start))
