@@ -30,7 +30,7 @@
     const inOrder = [...chapters.slice(from), ...chapters.slice(0, from)];
     const chapter = inOrder.find(({ exercises }) => done(exercises) < exercises.length);
     if (!chapter) return ["You have solved every exercise."];
-    const where = `chapter ${chapter.number}, ${chapter.title}`;
+    const where = `chapter ${chapter.number} (${chapter.title})`;
     if (!begun(chapter.exercises)) return [`${last ? "Go on" : "Start"} with `, link(chapter, "", where), "."];
     const { name } = chapter.exercises.find(({ state }) => state !== "done");
     return ["Go on with ", link(chapter, `#exercise-${name}`, element("code", {}, name), ` in ${where}`), "."];
