@@ -1,7 +1,12 @@
-// Steps a figure through every state, and lists labels that are cut off or overlap.
+// Steps a figure through every state, and lists labels that are cut off, overlap or stray.
 (root) => {
   const faults = new Set();
   const inspect = (state) => {
+    for (const value of root.querySelectorAll(".ho-value")) {
+      const label = value.parentElement.querySelector("label");
+      if (value.getBoundingClientRect().top >= label.getBoundingClientRect().bottom)
+        faults.add(`The value of "${label.textContent}" is not beside it at [${state}]`);
+    }
     for (const svg of root.querySelectorAll("svg")) {
       const edge = svg.getBoundingClientRect();
       const labels = [...svg.querySelectorAll("text")]

@@ -21,6 +21,24 @@ def test_finds_the_chapter_the_glossary_and_the_api(visit, word, chapter):
     expect(excerpt).not_to_contain_text(re.compile(r"import |def |\\"))
 
 
+def test_finds_the_fields_own_words_where_they_are_taught(visit):
+    page = visit("search")
+    box, results = page.locator(".bd-search-container [name=q]"), page.locator("#search-results")
+    taught_in = {
+        "marginal coverage": "05_conformal",
+        "Platt": "13_tables",
+        "conditional coverage": "05_conformal",
+        "abstain": "12_abstention",
+        "ROC": "13_tables",
+        "test-time augmentation": "09_tta_aggregation",
+    }
+    for words, chapter in taught_in.items():
+        box.fill(words)
+        for name in chapter, "glossary":
+            hits = results.locator(f'li:has(a[href*="chapters/{name}.html"])')
+            expect(hits.filter(has_text=words.split()[0]).first).to_be_visible()
+
+
 @pytest.mark.parametrize("word", ["marginal", "Elkan"])
 def test_each_hit_opens_with_its_word_marked_and_in_view(visit, word):
     page = visit("search", f"?q={word}", **PHONE)
