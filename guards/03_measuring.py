@@ -53,7 +53,7 @@ def the_band_is_not_simultaneous(strays, samples):
     assert strays / len(samples) > 0.2
 
 
-@guard("These first fifty images convict the raw net, as most samples of fifty would.")
+@guard("Fifty images are enough to convict the raw net, and most other samples of fifty would be")
 def fifty_images_convict_the_raw_net(trial, AMOUNTS, fashion, fy):
     assert all(trial("raw", n).p_value <= 0.05 for n in AMOUNTS)
     blocks = zip(np.split(fashion["raw"], 200), np.split(fy["test"], 200), strict=True)

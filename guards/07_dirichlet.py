@@ -161,7 +161,7 @@ def gaps_counted_by_table(ranking, METHODS):
     assert "temperature" not in in_band("p_cw_ece")
 
 
-@guard("it leads for only seven of the eleven classifiers: isotonic regression wins for the")
+@guard("Dirichlet leads for only seven of the eleven classifiers: isotonic regression wins for the")
 def it_does_not_always_lead(ranking, study, METHODS):
     leaders = {
         name: METHODS[np.argmin(ranking("log_loss", name)["mean_rank"])]

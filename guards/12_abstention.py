@@ -88,7 +88,7 @@ def binomial_tails(bdtr):
 
 
 @guard(
-    "It never stops. More labels make its misses smaller",
+    "No. More labels make its misses smaller",
     "lands on the wrong side about half of the time",
     "at every size it fails about that often or less",
 )
