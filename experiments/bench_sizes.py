@@ -34,6 +34,7 @@ JOBS = [
     ("fit_recipe", 50_000, 1_000, "float32"),
     ("APS sets", 2_000, 50_000, "float64"),
     ("one row", 2_000, 1_000, "float32"),
+    ("split", 2_000_000, 1_000_000, "int64"),  # the third figure counts groups
 ]
 _CALLS = 2000
 
@@ -51,6 +52,10 @@ def make_scores(rows: int, classes: int, dtype: str) -> tuple[Any, Any]:
 
 def prepare(job: str, rows: int, classes: int, dtype: str) -> tuple[Callable[[], object], int]:
     """The call to time, and the bytes of its input."""
+    if job == "split":
+        groups = np.random.default_rng(0).permutation(np.arange(rows, dtype=dtype) % classes)
+        sizes = {"calib": 0.5, "test": 0.5}
+        return lambda: heldout.split(rows, sizes, groups=groups, rng=0), groups.nbytes
     logits, labels = make_scores(rows, classes, dtype)
     goal: dict[str, Any] = {"kind": "logits", "positive": 1, "recall": 0.9}
     if job == "fit_recipe":
@@ -116,6 +121,8 @@ def main() -> None:
             title = f"{name}, {job[1]:,} x {classes:,} {dtype}"
             if name == "one row":
                 title = f"{name} of {classes:,} {dtype}"
+            elif name == "split":
+                title = f"{name}, {min(job[1], classes):,} groups"
             if options.only in title:
                 found = [run_apart(each, job) for each in (ROOT.resolve() / "lib", old) if each]
                 cells = [f"{s:.1f} s, {m:4.1f} x" if m else f"{s * 1000:.2f} ms" for s, m in found]
