@@ -13,9 +13,9 @@ from scipy.special import softmax
 from tqdm.auto import tqdm
 
 from experiments.common import cached, parser_with_device, write_results
-from experiments.paired import compare
-from heldout import HeldOutWarning, calibrate, fit_temperature, nll
-from heldout._core.inputs import PROBABILITY_FLOOR, Floats, Ints
+from experiments.paired import compare, row_scores, with_temperature
+from heldout import HeldOutWarning, nll
+from heldout._core.inputs import Floats, Ints
 from heldout.data import load_fashion
 from heldout.nets import load_net
 from heldout.nets.policies import View, expanded_policy, standard_policy
@@ -58,18 +58,6 @@ def draw_rows(count: int, seed: int) -> Ints:
     return np.random.default_rng(seed).permutation(len(SPARE_LABELS))[:count]
 
 
-def row_scores(probs: Floats) -> Floats:
-    """(2, n): whether each test row is right, and its loss."""
-    of_true_class = probs[np.arange(len(probs)), TEST_LABELS].clip(PROBABILITY_FLOOR)
-    return np.stack([probs.argmax(axis=1) == TEST_LABELS, -np.log(of_true_class)])
-
-
-def with_temperature(fitting: Floats, labels: Ints, test: Floats) -> Floats:
-    """Learned weights set their own confidence, so every fixed rule gets a temperature."""
-    fitting, test = (np.log(probs.clip(PROBABILITY_FLOOR)) for probs in (fitting, test))
-    return calibrate(test, fit_temperature(fitting, labels))
-
-
 @cached
 def one_split(net: str, policy: str, seed: int, device: str) -> dict[str, Any]:
     spare, test = view_logits(net, policy, device)
@@ -85,6 +73,7 @@ def one_split(net: str, policy: str, seed: int, device: str) -> dict[str, Any]:
         "GPS": (chosen, "mean_probs"),
     }
     probs, views_run = {}, []
+    # Learned weights set their own confidence, so every fixed rule gets a temperature.
     for name, (views, rule) in rules.items():
         merged = [aggregate_views(logits[views], rule=rule) for logits in (fitting, test)]
         probs[name] = with_temperature(merged[0], labels, merged[1])
@@ -96,7 +85,7 @@ def one_split(net: str, policy: str, seed: int, device: str) -> dict[str, Any]:
         views_run.append(len(fit.kept))
     return {
         "methods": list(probs),
-        "scores": [row_scores(merged) for merged in probs.values()],
+        "scores": [row_scores(merged, TEST_LABELS) for merged in probs.values()],
         "views_run": views_run,
         "chose_class": fit.kind == "class",
     }
@@ -105,7 +94,7 @@ def one_split(net: str, policy: str, seed: int, device: str) -> dict[str, Any]:
 def large_net_scores(seed: int, device: str) -> Floats:
     rows = draw_rows(FITTING_ROWS, seed)
     spare, test = (softmax(logits[0], axis=1) for logits in view_logits(LARGE_NET, "raw", device))
-    return row_scores(with_temperature(spare[rows], SPARE_LABELS[rows], test))
+    return row_scores(with_temperature(spare[rows], SPARE_LABELS[rows], test), TEST_LABELS)
 
 
 def comparison(net: str, policy: str, splits: int, device: str) -> dict[str, Any]:

@@ -19,9 +19,9 @@ def gallery(
     colours: Sequence[str] | None = None,
     lines: int = 1,
 ) -> None:
-    """Square grey images, each above `lines` lines of caption, on a (rows, columns) grid.
+    """Square images, each above `lines` lines of caption, on a (rows, columns) grid.
 
-    An image that is None leaves its place empty.
+    Colour images have their channels first. An image that is None leaves its place empty.
     """
     rows, columns = grid
     ax.figure.subplots_adjust(left=0.03, right=0.97, bottom=0.01)
@@ -33,7 +33,10 @@ def gallery(
             continue
         x, top = (place % columns + 0.5) * across, place // columns * down
         extent = (x - side / 2, x + side / 2, top + side, top)
-        ax.imshow(np.squeeze(image), cmap="gray", vmin=0, vmax=1, extent=extent, aspect="auto")
+        pixels = np.squeeze(image)
+        if pixels.ndim == 3:
+            pixels = np.moveaxis(pixels, 0, -1)
+        ax.imshow(pixels, cmap="gray", vmin=0, vmax=1, extent=extent, aspect="auto")
         colour = COLOURS["ink" if colours is None else colours[place]]
         ax.text(x, top + side + 2, caption, ha="center", va="top", size=8.5, color=colour)
     ax.set(xlim=(0, width), ylim=(height, 0))

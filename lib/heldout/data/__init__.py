@@ -5,6 +5,7 @@ from .examples import EXAMPLE_PREDICTIONS, Examples
 from .fashion import FASHION_CLASSES, load_fashion
 from .loans import load_loans, loan_rows, loan_scores
 from .ood_images import OOD_TEST_SETS, load_ood
+from .photographs import Photograph, load_photograph
 from .results import load_results
 from .tables import load_table
 from .wheels import CRACKED, WHEEL_CLASSES, WheelFile, load_wheels, wheels_in_service
@@ -20,12 +21,14 @@ __all__ = [
     "PROMPTS",
     "WHEEL_CLASSES",
     "Examples",
+    "Photograph",
     "WheelFile",
     "World",
     "load_definitions",
     "load_fashion",
     "load_loans",
     "load_ood",
+    "load_photograph",
     "load_results",
     "load_table",
     "load_wheels",
