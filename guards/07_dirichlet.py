@@ -172,7 +172,7 @@ def it_does_not_always_lead(ranking, study, METHODS):
 
 
 @guard(
-    "the seven classifiers that are quick to train",
+    "averaged over the 11 classifiers",
     "Eleven of the tables also helped to design the default, so this comparison counts only the",
 )
 def the_rerun_is_judged_on_unseen_tables(rerun, UNSEEN):
@@ -180,14 +180,14 @@ def the_rerun_is_judged_on_unseen_tables(rerun, UNSEEN):
         task["source"].split("/")[1]
         for task in load_results("linear-default")["development, tables"]
     }
-    assert len(rerun["classifiers"]) == 7 and len(tuned_on) == 11
+    assert len(rerun["classifiers"]) == 11 and len(tuned_on) == 11
     assert set(UNSEEN) == set(rerun["tables"]) - tuned_on
 
 
-@guard("It beats a temperature on nine tables of the ten, and draws with cross-validation")
+@guard("It beats a temperature on nine tables of the ten, and cross-validation on seven")
 def the_default_on_tables(margins):
     assert np.sum(margins["a temperature"] < 0) == 9
-    assert np.sum(margins["cross-validated ODIR"] < 0) == 5
+    assert np.sum(margins["cross-validated ODIR"] < 0) == 7
 
 
 @guard("the temperature does nearly all the work")
