@@ -75,6 +75,9 @@ UNWEIGHTED: dict[str, Method] = {
     "mean + priors": lambda *data: with_priors(fixed("mean_logits")(*data), data[1]),
     "mean + vector": of_the_mean(heldout.fit_vector_scaling),
     "mean + matrix": of_the_mean(heldout.fit_matrix_scaling),
+    "raw + matrix": lambda fitting, labels, scored: heldout.fit_matrix_scaling(fitting[0], labels)(
+        scored[0]
+    ),
 }
 WEIGHTED: dict[str, Any] = {"AugTTA": "aug", "ClassTTA": "class", "automatic": "auto"}
 
@@ -124,7 +127,7 @@ def against_labels(runs: int) -> list[dict[str, Any]]:
     points = []
     for count in tqdm((2, 5, 10, 20, None), "Labels a class"):
         options = {"labels_a_class": count} if count else {}
-        methods = "mean", "AugTTA", "ClassTTA", "mean + priors", "mean + vector"
+        methods = "mean", "AugTTA", "ClassTTA", "mean + priors", "mean + matrix"
         found = comparison({m: scores_of(m, runs, **options) for m in methods}, labels_of(TEST))
         gains = {
             measure: {m: found[measure][m]["minus"]["mean"] for m in methods[1:]}
@@ -144,7 +147,7 @@ def against_the_larger_net(runs: int) -> dict[str, Any]:
             plain[seed, scored] = with_temperature(probs[known], labels[known], probs[scored])
             adjusted[seed, scored] = with_priors(plain[seed, scored], labels[fitting])
     small = {m: scores_of(m, runs) for m in ("raw", "mean", "AugTTA", "ClassTTA", "mean + priors")}
-    budgets = [1, 2, 3, 4, 6, 10]
+    budgets = [1, 2, 3, 5, 8]
     small |= {f"{count} views": scores_of("AugTTA", runs, max_views=count) for count in budgets}
     scores = {name: table[..., :seen] for name, table in small.items()}
     for name, each in ("ResNet-50", plain), ("ResNet-50 + priors", adjusted):
@@ -191,7 +194,7 @@ def integers_against_floats() -> dict[str, float]:
     return {"agree": np.mean(ours == exact)} | {name: row.mean() for name, row in right.items()}
 
 
-def main(runs: int = 5) -> None:
+def main(runs: int = 5, side_runs: int = 3) -> None:
     labels, methods = labels_of(TEST), [*UNWEIGHTED, *WEIGHTED]
     scores = {method: scores_of(method, runs) for method in tqdm(methods, "Methods")}
     fits = {
@@ -206,8 +209,8 @@ def main(runs: int = 5) -> None:
         "view_weights": [fit["weights"][:, 0] for fit in fits["AugTTA"]],
         "class_totals": np.mean([fit["weights"].sum(axis=0) for fit in fits["ClassTTA"]], axis=0),
         "chose_class": [fit["kind"] == "class" for fit in fits["automatic"]],
-        "curve": against_labels(runs),
-        "larger": against_the_larger_net(runs),
+        "curve": against_labels(side_runs),
+        "larger": against_the_larger_net(side_runs),
         "precision": integers_against_floats(),
     }
     write_results("flowers-aggregation", results, command=COMMAND, digits=4)

@@ -2,17 +2,20 @@ import numpy as np
 
 import heldout
 from _ext.guarding import guard
+from heldout.data import load_results
 
-COAT, SHOES, SHIRT = 4, [5, 7, 9], 6
-STANDARD, EXPANDED = "tta-crops-0, standard", "tta-crops-0, expanded"
-PLAIN = "fashion-cnn, standard"
+SHOES = [5, 7, 9]
 
 
-def verdict(study, setting, method, baseline, measure="accuracy"):
-    change, margin = study[setting][measure][method]["minus"][baseline]
+def gap(results, method, baseline, measure="accuracy"):
+    return results[measure][method]["minus"][baseline]
+
+
+def verdict(results, method, baseline, measure="accuracy"):
+    change, margin = gap(results, method, baseline, measure)
     if abs(change) <= margin:
         return "tie"
-    return "win" if (change > 0) == (measure == "accuracy") else "loss"
+    return "win" if (change > 0) == (measure != "nll") else "loss"
 
 
 def share_lost(swap, labels_of, which, views):
@@ -23,16 +26,39 @@ def share_lost(swap, labels_of, which, views):
 
 
 @guard(
-    "is right nine times in ten",
-    "that repairs over 200 mistakes. It also makes even more new ones.",
-    "A change of one point suggests that little happened. In fact over 500 photos crossed",
-    "Photo C is the usual case",
+    "names 102 kinds of flower, and is right 83 times in 100",
+    "On 6,149 photos, that repairs 254 mistakes. It also makes 129 new ones.",
+    "it has 20 photos of some flowers, and 238 of another",
+    "five times over",
 )
-def the_mean_corrects_and_corrupts(was_right, is_right, corrected, corrupted, votes, mean):
-    assert round(was_right.mean(), 1) == 0.9 and 200 < corrected.sum() < corrupted.sum()
+def the_mean_corrects_and_corrupts_flowers(flowers, level, moved, SIZES):
+    assert (len(SIZES), SIZES.sum(), SIZES.min(), SIZES.max()) == (102, 6149, 20, 238)
+    assert round(level(flowers, "raw"), 2) == 0.83 and len(flowers["nll"]["raw"]["runs"]) == 5
+    assert [counts.sum() for counts in moved("mean")] == [254, 129]
+
+
+@guard(
+    "The rocket gets five.",
+    "The coffee is the usual case: nothing changes",
+    "cast most of the votes for a drilling platform",
+    "A dahlia that fills the frame is not far from a marigold.",
+)
+def the_three_photographs(PHOTOS, moved, SIZES):
+    votes = {
+        name: np.array(photo.names)[photo.view_logits.argmax(axis=1)]
+        for name, photo in PHOTOS.items()
+    }
+    assert len(set(votes["rocket"])) == 5 and set(votes["coffee"]) == {"espresso"}
+    assert np.sum(moved("mean")) < SIZES.sum() / 10
+    lower_crops = np.arange(30) % 15 >= 9
+    assert lower_crops[votes["rocket"] == "drilling platform"].mean() > 0.5
+    assert set(votes["dahlia"]) == {"pink-yellow dahlia", "marigold"}
+
+
+@guard("Here averaging loses. And behind a change of one point, over 500 photos crossed")
+def the_mean_loses_on_clothes(was_right, is_right, corrected, corrupted):
     assert corrected.sum() + corrupted.sum() > 500
     assert round(was_right.mean() - is_right.mean(), 2) == 0.01
-    assert (votes[0] == mean.argmax(axis=1)).mean() > 0.9
 
 
 @guard("gives the first class 88%, and the mean of the probabilities gives it 41%")
@@ -44,33 +70,20 @@ def the_two_means():
 
 @guard(
     "On the plain net, the flip wrecks sandals, sneakers and boots, and spares the rest.",
-    "Only the three kinds of shoe are lopsided.",
+    "The shoes in this catalogue point left",
 )
-def the_flip_wrecks_shoes(swap, labels_of, lopsided):
+def the_flip_wrecks_shoes(swap, labels_of, x, y):
+    typical = np.array([x["calib"][y["calib"] == j, 0].mean(axis=0) for j in range(10)])
+    lopsided = np.abs(typical - typical[:, :, ::-1]).sum(axis=(1, 2)) / typical.sum(axis=(1, 2))
     lost = share_lost(swap, labels_of, "plain", "flip")
     assert lost[SHOES].min() > 0.4 and np.delete(lost, SHOES).max() < 0.1
     assert lopsided[SHOES].min() > 2 * np.delete(lopsided, SHOES).max()
 
 
-@guard("costs that net over 30 points", "on the plain net it threw away over 20 points")
+@guard("costs it over 30 points", "on the plain net threw away over 20")
 def the_plain_net_hates_crops(swap, labels_of):
     assert share_lost(swap, labels_of, "plain", "one crop").mean() > 0.3
     assert share_lost(swap, labels_of, "plain", "mean of 30").mean() > 0.2
-
-
-@guard(
-    "Our net met flips in training and they do it little harm.",
-    "A crop or a zoom costs it most on shirts, and the mean of 30 most on shirts and coats.",
-    "of all classes its logit leads by the least",
-)
-def our_net_loses_shirts(swap, labels_of, z, y):
-    assert abs(share_lost(swap, labels_of, "ours", "flip")[SHOES]).max() < 0.02
-    for views in "one crop", "10% zoom":
-        assert share_lost(swap, labels_of, "ours", views).argmax() == SHIRT
-    assert set(np.argsort(share_lost(swap, labels_of, "ours", "mean of 30"))[-2:]) == {SHIRT, COAT}
-    logits, is_true = z["test"][0], np.eye(10, dtype=bool)[y["test"]]
-    lead = logits[is_true] - np.where(is_true, -np.inf, logits).max(axis=1)
-    assert np.argmin([np.median(lead[y["test"] == j]) for j in range(10)]) == SHIRT
 
 
 @guard("The package uses a faster solver and arrives at the same place.", "Now TTA helps.")
@@ -93,90 +106,83 @@ def class_tta_drops_flipped_shoes(weights_of):
 
 
 @guard(
-    "the untouched photo leads, and flipped views earn about half of the weight",
-    "The 20 zoomed views, which this net never met in training, share less than a tenth.",
+    "On real photographs the mean does help, by two points.",
+    "AugTTA and GPS add a third of a point at most, since no view is much worse than another.",
+    "ClassTTA adds nearly a point, and comes top",
+    "It gained two points on the flowers",
 )
-def where_the_weight_goes(aug):
-    shares = aug.weights[:, 0] / aug.weights[:, 0].sum()
-    assert shares.argmax() == 0 and 0.4 < shares[15:].sum() < 0.6
-    assert shares[np.arange(30) % 3 > 0].sum() < 0.1
+def the_league_of_the_flowers(flowers, level, MERGING):
+    assert round(gap(flowers, "mean", "raw")[0], 2) == 0.02
+    assert verdict(flowers, "mean", "raw") == verdict(flowers, "ClassTTA", "mean") == "win"
+    assert all(0 < gap(flowers, method, "mean")[0] < 0.0035 for method in ("AugTTA", "GPS"))
+    assert np.ptp(flowers["mean_corrupts"]["accuracy_by_view"]) < 0.03
+    assert 0.007 < gap(flowers, "ClassTTA", "mean")[0] < 0.01
+    assert max(MERGING, key=lambda method: level(flowers, method)) == "ClassTTA"
 
 
 @guard(
-    "With 100 labels, AugTTA is already about as accurate as raw.",
-    "ClassTTA is three points worse or more, and wildly overconfident",
-    "On our net it needs many thousands of labels just to draw level",
-    "it edges ahead at about 3,000",
+    "It gives up all that the mean had gained on them, to win on the common ones.",
+    "Corrected priors lean the same way.",
+    "are at least as accurate as ClassTTA, with a lower NLL",
+    "ClassTTA is worse than the plain mean",
 )
-def class_tta_needs_labels(curve, SIZES, STORED, was_right):
-    def behind(which, measure):
-        return curve(which, "class", measure)[1] - curve(which, "aug", measure)[1]
-
-    assert all(behind(net, "accuracy")[0] < -0.03 and behind(net, "nll")[0] > 1 for net in STORED)
-    assert abs(curve("ours", "aug", "accuracy")[1, 0] - was_right.mean()) < 0.002
-    assert np.all(behind("ours", "nll")[:-1] > 0) and abs(behind("ours", "nll")[-1]) < 0.002
-    assert SIZES[np.argmax(behind("plain", "nll") < 0)] == 3200
-    assert behind("plain", "nll")[-1] < -0.01
-
-
-@guard("With no limit, the fit keeps 15 to 20 of them.")
-def few_of_the_128_are_kept(study, stored):
-    kept = study[EXPANDED]["views_run"]["AugTTA"]
-    assert study["fitting_rows"] == 5000 and min(kept) >= 15 and max(kept) <= 20
-    assert stored["unlimited"] < 25
-
-
-@guard("About five, and small shifts are the favourites. After that the curve is flat.")
-def five_views_are_enough(stored, by_budget, margins, BUDGETS, caption, expanded, was_right):
-    five, six = (BUDGETS.tolist().index(budget) for budget in (5, 6))
-    assert abs(stored["raw"] - was_right.mean()) < 0.0003
-    assert np.all(by_budget[five:] - stored["raw"] > margins[five:])
-    assert by_budget[five] > by_budget.max() - 0.001
-    assert sum("px" in caption(expanded[m]) for m in stored["budgets"][six]["views"]) >= 3
-
-
-@guard("for the price of a dozen views, the larger net is over a point better than any of them")
-def the_larger_net_wins(large_cost, large_accuracy, by_budget):
-    assert 12 < large_cost < 13 and large_accuracy > by_budget.max() + 0.01
-
-
-@guard("uncertain by about 0.6 points either way")
-def the_margin_of_one_accuracy():
-    assert round(1.96 * np.sqrt(0.9 * 0.1 / 10_000), 3) == 0.006
-
-
-@guard("No fixed rule improves on raw, and max is the worst of them.")
-def fixed_rules_do_not_help(study, METHODS):
-    for setting in STANDARD, EXPANDED:
-        assert all(verdict(study, setting, method, "raw") != "win" for method in METHODS[1:4])
-        levels = study[setting]["accuracy"]
-        assert min(METHODS, key=lambda method: np.mean(levels[method]["runs"])) == "max"
+def class_tta_learns_the_priors(flowers, moved, RARE):
+    gain = {m: np.subtract(*moved(m)) for m in ("mean", "ClassTTA", "mean + priors")}
+    assert gain["ClassTTA"][RARE].sum() <= 0 < gain["mean"][RARE].sum()
+    for method in "ClassTTA", "mean + priors":
+        extra = gain[method] - gain["mean"]
+        assert extra[RARE].sum() < 0 < extra[~RARE].sum()
+    assert gap(flowers, "mean + priors", "ClassTTA")[0] > 0
+    assert verdict(flowers, "mean + priors", "ClassTTA", "nll") == "win"
+    assert verdict(flowers, "ClassTTA", "mean", "balanced") == "loss"
 
 
 @guard(
-    "All four fitted methods gain about half a point, and in accuracy they tie with one another",
-    "the automatic choice wavers from split to split",
-    "Only on the plain net does ClassTTA win, and only in NLL.",
+    "The best control beats everything.",
+    "gains over three points more than ClassTTA, and even on one view it is ahead",
+    "Our calib has three times as many labels as train",
 )
-def fitted_methods_tie(study, METHODS, gap):
-    for setting in STANDARD, EXPANDED:
-        for method in METHODS[4:]:
-            assert verdict(study, setting, method, "raw") == "win"
-            assert 0.003 < gap(setting, method, "raw")[0] < 0.007
-            assert method == "AugTTA" or verdict(study, setting, method, "AugTTA") == "tie"
-        rivals = set(METHODS) - {"AugTTA"}
-        assert all(verdict(study, setting, m, "AugTTA", "nll") != "win" for m in rivals)
-    assert 0 < sum(study[STANDARD]["chose_class"]) < 10
-    assert verdict(study, PLAIN, "ClassTTA", "AugTTA", "nll") == "win"
-    assert verdict(study, PLAIN, "ClassTTA", "AugTTA") == "tie"
+def a_matrix_beats_everything(flowers, SIZES):
+    rivals = set(flowers["accuracy"]) - {"mean + matrix"}
+    assert all(verdict(flowers, "mean + matrix", rival) == "win" for rival in rivals)
+    assert gap(flowers, "mean + matrix", "ClassTTA")[0] > 0.03
+    assert verdict(flowers, "raw + matrix", "ClassTTA") == "win"
+    assert round(SIZES.sum() / 2 / (10 * len(SIZES))) == 3
 
 
-@guard("The mean of these 30 views loses, learned weights win a little, and the larger net wins")
-def three_seeds_agree(study, SEEDS):
-    for setting in SEEDS:
-        assert verdict(study, setting, "mean of logits", "raw") == "loss"
-        assert verdict(study, setting, "AugTTA", "raw") == "win"
-        assert verdict(study, setting, "larger net", "AugTTA") == "win"
+@guard(
+    "It needs all thirty. With ten it is behind the mean, and with two it is 17 points behind",
+    "AugTTA is safe with any of these numbers, and the two controls gain from five up.",
+)
+def class_tta_needs_labels(curve, COUNTS):
+    gain, margin = curve("ClassTTA")
+    assert COUNTS == [2, 5, 10, 20, 30] and (gain > margin).tolist() == [0, 0, 0, 0, 1]
+    assert gain[2] < -margin[2] and round(gain[0], 2) == -0.17
+    assert curve("AugTTA")[0].min() > -0.002
+    for control in "mean + priors", "mean + matrix":
+        assert np.greater(*curve(control))[1:].all()
+
+
+@guard("of the 128 in expanded_policy(), our net for clothes keeps 15 to 20")
+def few_of_the_128_are_kept():
+    kept = load_results("tta-aggregation")["tta-crops-0, expanded"]["views_run"]["AugTTA"]
+    assert min(kept) >= 15 and max(kept) <= 20
+
+
+@guard(
+    "Two views bring most of AugTTA's gain, and pass ResNet-50 for less arithmetic",
+    "this ResNet-50 is no better at flowers than ResNet-18",
+)
+def two_views_pass_the_larger_net(larger):
+    assert gap(larger, "2 views", "raw")[0] > 0.75 * gap(larger, "AugTTA", "raw")[0]
+    assert verdict(larger, "2 views", "ResNet-50") == "win" and larger["cost"] > 2
+    assert verdict(larger, "raw", "ResNet-50") == "tie"
+
+
+@guard("On the clothes, a larger net beat every form of TTA by over a point")
+def the_larger_net_wins_on_clothes():
+    study = load_results("tta-aggregation")["tta-crops-0, standard"]
+    assert min(gain for gain, _ in study["accuracy"]["larger net"]["minus"].values()) > 0.01
 
 
 @guard("The gain is 0.15 points and the margin 0.20, so call it a tie.")
