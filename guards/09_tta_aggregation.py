@@ -38,10 +38,11 @@ def the_mean_corrects_and_corrupts_flowers(flowers, level, moved, SIZES):
 
 
 @guard(
-    "The rocket gets five.",
+    "The rocket gets five, and their average is still wrong.",
     "The coffee is the usual case: nothing changes",
     "cast most of the votes for a drilling platform",
-    "A dahlia that fills the frame is not far from a marigold.",
+    "unzoomed, three of the dahlia's four corners are called marigolds",
+    "a flip usually tips it too",
 )
 def the_three_photographs(PHOTOS, moved, SIZES):
     votes = {
@@ -52,7 +53,9 @@ def the_three_photographs(PHOTOS, moved, SIZES):
     assert np.sum(moved("mean")) < SIZES.sum() / 10
     lower_crops = np.arange(30) % 15 >= 9
     assert lower_crops[votes["rocket"] == "drilling platform"].mean() > 0.5
-    assert set(votes["dahlia"]) == {"pink-yellow dahlia", "marigold"}
+    assert PHOTOS["rocket"].names[PHOTOS["rocket"].view_logits.mean(axis=0).argmax()] == "obelisk"
+    unflipped, flipped = (votes["dahlia"] == "marigold").reshape(2, 15)
+    assert not unflipped[0] and unflipped[3::3].sum() == 3 and flipped[~unflipped].mean() > 0.5
 
 
 @guard("Here averaging loses. And behind a change of one point, over 500 photos crossed")
@@ -86,7 +89,7 @@ def the_plain_net_hates_crops(swap, labels_of):
     assert share_lost(swap, labels_of, "plain", "mean of 30").mean() > 0.2
 
 
-@guard("The package uses a faster solver and arrives at the same place.", "Now TTA helps.")
+@guard("the package's faster solver arrives at the same place", "Now TTA helps.")
 def aug_tta_helps(aug, theta, z, y, was_right):
     assert np.allclose(aug.weights[:, 0], theta.detach(), atol=0.005)
     assert heldout.accuracy(aug(z["test"]), y["test"]) > was_right.mean() + 0.004
@@ -98,7 +101,7 @@ def the_planted_weights_are_found(recovered, strength):
     assert np.allclose(recovered, strength, atol=0.1)
 
 
-@guard("The flipped shoes, very nearly.")
+@guard("Flipped views get almost no say about shoes.")
 def class_tta_drops_flipped_shoes(weights_of):
     weights = weights_of["plain"][1]
     flipped = weights[15:].sum(axis=0) / weights.sum(axis=0)
@@ -107,14 +110,18 @@ def class_tta_drops_flipped_shoes(weights_of):
 
 @guard(
     "On real photographs the mean does help, by two points.",
-    "AugTTA and GPS add a third of a point at most, since no view is much worse than another.",
-    "ClassTTA adds nearly a point, and comes top",
+    "AugTTA and GPS add about a third of a point, since no view is much worse than another.",
+    "ClassTTA adds nearly a point. It comes top, as in the paper, though within the noise of those",
+    "All these ways of merging beat raw.",
     "It gained two points on the flowers",
 )
 def the_league_of_the_flowers(flowers, level, MERGING):
     assert round(gap(flowers, "mean", "raw")[0], 2) == 0.02
     assert verdict(flowers, "mean", "raw") == verdict(flowers, "ClassTTA", "mean") == "win"
-    assert all(0 < gap(flowers, method, "mean")[0] < 0.0035 for method in ("AugTTA", "GPS"))
+    assert all(verdict(flowers, method, "raw") == "win" for method in MERGING[1:])
+    for method in "AugTTA", "GPS":
+        assert round(gap(flowers, method, "mean")[0], 3) == 0.003
+        assert verdict(flowers, "ClassTTA", method) == "tie"
     assert np.ptp(flowers["mean_corrupts"]["accuracy_by_view"]) < 0.03
     assert 0.007 < gap(flowers, "ClassTTA", "mean")[0] < 0.01
     assert max(MERGING, key=lambda method: level(flowers, method)) == "ClassTTA"
@@ -122,9 +129,9 @@ def the_league_of_the_flowers(flowers, level, MERGING):
 
 @guard(
     "It gives up all that the mean had gained on them, to win on the common ones.",
-    "Corrected priors lean the same way.",
+    "Corrected priors lean the same way, less steeply.",
     "are at least as accurate as ClassTTA, with a lower NLL",
-    "ClassTTA is worse than the plain mean",
+    "ClassTTA is worse than the mean",
 )
 def class_tta_learns_the_priors(flowers, moved, RARE):
     gain = {m: np.subtract(*moved(m)) for m in ("mean", "ClassTTA", "mean + priors")}
@@ -132,6 +139,7 @@ def class_tta_learns_the_priors(flowers, moved, RARE):
     for method in "ClassTTA", "mean + priors":
         extra = gain[method] - gain["mean"]
         assert extra[RARE].sum() < 0 < extra[~RARE].sum()
+    assert gain["mean + priors"][RARE].sum() > gain["ClassTTA"][RARE].sum()
     assert gap(flowers, "mean + priors", "ClassTTA")[0] > 0
     assert verdict(flowers, "mean + priors", "ClassTTA", "nll") == "win"
     assert verdict(flowers, "ClassTTA", "mean", "balanced") == "loss"
@@ -151,13 +159,14 @@ def a_matrix_beats_everything(flowers, SIZES):
 
 
 @guard(
-    "It needs all thirty. With ten it is behind the mean, and with two it is 17 points behind",
+    "It draws level at twenty, and wins only at thirty.",
+    "is 17 points behind",
     "AugTTA is safe with any of these numbers, and the two controls gain from five up.",
 )
 def class_tta_needs_labels(curve, COUNTS):
     gain, margin = curve("ClassTTA")
     assert COUNTS == [2, 5, 10, 20, 30] and (gain > margin).tolist() == [0, 0, 0, 0, 1]
-    assert gain[2] < -margin[2] and round(gain[0], 2) == -0.17
+    assert (gain < -margin).tolist() == [1, 1, 1, 0, 0] and round(gain[0], 2) == -0.17
     assert curve("AugTTA")[0].min() > -0.002
     for control in "mean + priors", "mean + matrix":
         assert np.greater(*curve(control))[1:].all()
@@ -172,11 +181,13 @@ def few_of_the_128_are_kept():
 @guard(
     "Two views bring most of AugTTA's gain, and pass ResNet-50 for less arithmetic",
     "this ResNet-50 is no better at flowers than ResNet-18",
+    "with corrected priors it ties with the two views",
 )
 def two_views_pass_the_larger_net(larger):
     assert gap(larger, "2 views", "raw")[0] > 0.75 * gap(larger, "AugTTA", "raw")[0]
     assert verdict(larger, "2 views", "ResNet-50") == "win" and larger["cost"] > 2
     assert verdict(larger, "raw", "ResNet-50") == "tie"
+    assert verdict(larger, "2 views", "ResNet-50 + priors") == "tie"
 
 
 @guard("On the clothes, a larger net beat every form of TTA by over a point")
@@ -185,7 +196,7 @@ def the_larger_net_wins_on_clothes():
     assert min(gain for gain, _ in study["accuracy"]["larger net"]["minus"].values()) > 0.01
 
 
-@guard("The gain is 0.15 points and the margin 0.20, so call it a tie.")
+@guard("The gain is 0.0015 and the margin 0.0020, so call it a tie.")
 def the_last_exercise():
     changes = np.repeat([1, -1, 0], [60, 45, 9895])
     assert changes.mean() == 0.0015 and round(2 * changes.std() / 100, 4) == 0.002

@@ -11,6 +11,7 @@ from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
 from heldout import HeldOutWarning
+from heldout.data import load_photograph
 from heldout.nets import (
     View,
     crop_and_flip,
@@ -24,6 +25,7 @@ from heldout.nets import (
     sub_policy_pool,
     train,
 )
+from tests.book import ROOT, read
 
 PIXELS = np.random.default_rng(0).integers(256, size=(5, 3, 16, 16), dtype=np.uint8)
 IMAGES = torch.tensor(PIXELS) / 255
@@ -214,3 +216,24 @@ def test_a_hugging_face_resnet_needs_no_wrapper():
     logits = predict_views(net, photos, policy[:1], normalise=normalise)[0]
     assert logits[:1] == pytest.approx(wanted, abs=1e-3)
     assert np.corrcoef(logits)[0, 1] > 0.99
+
+
+@pytest.mark.slow
+def test_chapter_nines_lines_for_your_own_model_run_as_they_stand(tmp_path, monkeypatch):
+    pytest.importorskip("transformers")
+    cells = read(ROOT / "chapters" / "09_tta_aggregation.ipynb").cells
+    (section,) = (cell.source for cell in cells if cell.source.startswith("## On your own model"))
+    coffee = Image.fromarray(load_photograph("coffee").pixels.transpose(1, 2, 0))
+    espresso, cup = 967, 968
+    names = {
+        "calib_photos": [coffee, coffee],
+        "calib_labels": [espresso, cup],
+        "new_photos": [coffee.resize((500, 480))],
+    }
+    monkeypatch.chdir(tmp_path)
+    with pytest.warns(HeldOutWarning, match="too few"):
+        exec(section.partition("```python")[2].partition("```")[0], names)
+    assert names["probs"].shape == (1, 1000) and names["probs"].argmax() in (espresso, cup)
+    assert 1 <= len(names["learned"].kept) <= 5
+    stored = np.sort(load_photograph("coffee").view_logits)
+    assert np.sort(names["logits"][:, 0]) == pytest.approx(stored, abs=0.01)

@@ -99,12 +99,14 @@ def expect(
             f"shape {shape}" if shape else "one number" for shape in (np.shape(wanted), array.shape)
         )
         problem = f"For {given}, I expected {wanted_text} and got {got_text}."
-    advice = [text for text, value in (mistakes or {}).items() if _matches(array, value, tolerance)]
+    for advice, value in (mistakes or {}).items():
+        if _matches(array, value, tolerance):
+            raise Wrong(f"{advice} {problem}")  # first, or the numbers bury it
     if np.isnan(array).any():
-        advice.append("NaN usually comes from 0/0, inf/inf or the mean of nothing.")
-    if _matches(array, wanted, 1e-4):
-        advice.append("That is close: do not round, and if you search, search more finely.")
-    raise Wrong(" ".join([problem, *advice[:1]]))
+        problem += " NaN usually comes from 0/0, inf/inf or the mean of nothing."
+    elif _matches(array, wanted, 1e-4):
+        problem += " That is close: do not round, and if you search, search more finely."
+    raise Wrong(problem)
 
 
 def _what_it_raised(error: BaseException, answer: Answer) -> str:

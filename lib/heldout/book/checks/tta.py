@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ... import TTAWeights, aggregate_views, prediction_changes
+from ..._core.inputs import Floats
 from ..exercises import Answer, exercise, expect
 
 
@@ -88,6 +89,36 @@ def weigh_views(answer: Answer) -> None:
                 "Sum over views: the weights set the scale.": softmax(weighted.mean(0), axis=1),
                 "The weights were matched with rows, not views: add an axis for the rows.": softmax(
                     (np.resize(weights, (rows, classes)) * logits).sum(axis=0), axis=1
+                ),
+            },
+        )
+
+
+@exercise
+def mean_with_priors(answer: Answer) -> None:
+    logits = 2 * np.random.default_rng(0).standard_normal((2, 5, 4))
+    mean = aggregate_views(logits, rule="mean_logits")
+
+    def moved_to(counts: Floats, probs: Floats = mean) -> Floats:
+        return probs * counts / (probs @ counts)[:, None]
+
+    for seen in np.array([[6, 1, 3, 2], [5, 0, 2, 1], [1, 4, 2, 0]]):
+        counts = seen + 1.0
+        expect(
+            answer(logits, np.repeat(range(4), seen)),
+            moved_to(counts),
+            given=f"4 classes, of which calib holds {seen.tolist()}",
+            mistakes={
+                "That is the mean, with its priors as they were.": mean,
+                "Count one extra of each class.": moved_to(seen),
+                "That favours the rare classes. Multiply by the counts.": moved_to(1 / counts),
+                "Each row must sum to 1 again.": mean * counts / counts.sum(),
+                "Counts are not shares: make each row sum to 1.": mean * counts,
+                "Average the logits, not the probabilities.": moved_to(
+                    counts, aggregate_views(logits, rule="mean_probs")
+                ),
+                "Priors multiply probabilities. To a logit, add their logarithm.": softmax(
+                    logits.mean(axis=0) * counts / counts.sum(), axis=1
                 ),
             },
         )
