@@ -6,6 +6,7 @@ policy that the other half scores, clean and corrupted. docs/tta.md lists the de
 
 import functools
 import warnings
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -28,7 +29,8 @@ COMMAND = "python -m experiments.flowers_search"
 #: Views of 112 pixels cost a quarter as much, which buys a pool four times as large.
 NET = replace(SMALL, side=128)
 CLEAN, CORRUPTED = Photos("test", 1500), Photos("test", 1500, corrupted=True)
-COUNTS, LENGTH = {0: 10, 20: 45, 45: 45}, 20
+COUNTS: dict[float, int] = {0: 10, 20: 45, 45: 45}
+LENGTH = 20
 #: Each search's objective, and whether its pool redraws directions.
 SEARCHES = {
     "search: accuracy": ("accuracy", False),
@@ -39,14 +41,18 @@ SEARCHES = {
 
 
 @functools.cache
-def candidate(photos: Photos, index: int, redraw: bool) -> NDArray[np.floating]:
+def candidate(photos: Photos, index: int, redraw: bool, draw: int = 0) -> NDArray[np.floating]:
     """One draw of one sub-policy. The two pools differ in nothing but the directions."""
     view = sub_policy_pool(COUNTS, rng=0, crop=CROP, redraw_directions=redraw)[index]
-    return softmax(logits(NET, photos, view, index), axis=1)
+    seed = index + 10_000 * draw if index else 0  # the first candidate is not random
+    return softmax(logits(NET, photos, view, seed), axis=1)
 
 
 def mean_of(photos: Photos, chosen: Ints | list[int], redraw: bool = False) -> Floats:
-    return np.mean([candidate(photos, int(i), redraw) for i in chosen], axis=0, dtype=float)
+    """A candidate that is chosen twice is drawn twice, as `predict_tta` would draw it."""
+    repeats = Counter(map(int, chosen))
+    views = [candidate(photos, i, redraw, draw) for i in repeats for draw in range(repeats[i])]
+    return np.mean(views, axis=0, dtype=float)
 
 
 @functools.cache

@@ -96,12 +96,12 @@ def aug_tta_helps(aug, theta, z, y, was_right):
     assert len(aug.kept) <= 10
 
 
-@guard("ClassTTA recovers the table to within 0.1, expert and all.")
+@guard("ClassTTA recovers the table to within 0.1.")
 def the_planted_weights_are_found(recovered, strength):
     assert np.allclose(recovered, strength, atol=0.1)
 
 
-@guard("Flipped views get almost no say about shoes.")
+@guard("On that net, flipped views get almost no say about shoes.")
 def class_tta_drops_flipped_shoes(weights_of):
     weights = weights_of["plain"][1]
     flipped = weights[15:].sum(axis=0) / weights.sum(axis=0)

@@ -1,11 +1,13 @@
 import math
 
 import numpy as np
+from scipy import ndimage
 
 import heldout
 from _ext.guarding import guard
+from heldout.nets import View
 
-GPS, FAMILIES = "search: calibrated_ll", ("randaugment", "crops")
+GPS, FAMILIES = "search: calibrated_ll", ("flowers", "randaugment", "crops")
 
 
 def verdict(results, policy, baseline, measure="calibrated_nll"):
@@ -70,7 +72,7 @@ def the_search_wants_variety(alone, chosen):
     assert max(np.sum(alone < alone[i]) for i in chosen) > 40
 
 
-@guard("falls, from about 1 to about 0.7", "our net is nearly calibrated to begin with")
+@guard("falls, from about 1 to about 0.7")
 def the_temperature_falls(best_T):
     assert abs(best_T[0] - 1) < 0.05 and best_T[-1] < 0.75
 
@@ -91,25 +93,51 @@ def the_policy_needs_its_temperature(stages, y):
 
 
 @guard(
-    "It beats the single view, but for the RandAugment nets it ties with random crops and flips, "
-    "and for the crop-trained nets its NLL is slightly worse than theirs."
+    "On the flowers, random crops and flips gain five points over the single view.",
+    "The search adds about one more, and its gain in NLL is within the noise.",
+    "it ties or has a slightly worse NLL",
 )
-def no_win_on_clean_photos(study):
-    assert by_family(study, "clean", GPS, "single view") == ["win", "win"]
-    assert by_family(study, "clean", GPS, "crops and flips") == ["tie", "loss"]
-    assert by_family(study, "clean", GPS, "crops and flips", "accuracy") == ["tie", "tie"]
-    assert verdict(study["randaugment"]["clean"], GPS, "tuned RandAugment") == "tie"
+def a_narrow_edge_on_clean_photos(study, gap):
+    flowers = study["flowers"]["clean"]
+    assert round(gap(flowers, "crops and flips", "single view", "accuracy")[0], 2) == 0.05
+    assert round(gap(flowers, GPS, "crops and flips", "accuracy")[0], 2) == 0.01
+    assert by_family(study, "clean", GPS, "crops and flips") == ["tie", "tie", "loss"]
+    assert by_family(study, "clean", GPS, "crops and flips", "accuracy") == ["win", "tie", "tie"]
 
 
-@guard("gives a worse NLL than the single view has, and does not even buy accuracy")
+@guard("with 101 candidates", "Each half of 1,500 photos", "A row has 300 flowers", "750 flowers")
+def the_size_of_the_flower_study(study, KINDS):
+    assert study["flowers"]["photos"] == 1500 and sum(study["flowers"]["counts"].values()) == 100
+    assert study["flowers"]["corruptions"] == KINDS and len(KINDS) == 5
+
+
+@guard("On the flowers below, that made no measurable difference.")
+def redrawing_directions_changes_nothing(study):
+    for policy in "search, redrawn", "same policy, redrawn":
+        for measure in "calibrated_nll", "accuracy":
+            assert verdict(study["flowers"]["clean"], policy, GPS, measure) == "tie"
+
+
+@guard("Black would bring in hard edges and darken the whole")
+def black_corners_darken(COFFEE):
+    black = ndimage.rotate(COFFEE, 30, axes=(2, 3), reshape=False, order=1)
+    mirrored = View([("rotate", 30)])(COFFEE).numpy()
+    assert COFFEE.mean() - black.mean() > 2 * abs(COFFEE.mean() - mirrored.mean())
+    assert np.allclose(black[..., 48:80, 48:80], mirrored[..., 48:80, 48:80], atol=0.01)
+
+
+@guard("gives every net a clearly worse NLL, and does not even buy accuracy")
 def accuracy_is_a_bad_guide(study):
-    assert by_family(study, "clean", "search: accuracy", "single view") == ["loss", "loss"]
-    assert by_family(study, "clean", "search: accuracy", "single view", "accuracy") == ["tie"] * 2
+    assert by_family(study, "clean", "search: accuracy", GPS) == ["loss"] * 3
+    assert "win" not in by_family(study, "clean", "search: accuracy", GPS, "accuracy")
 
 
-@guard("It ties with the calibrated search, and beats it on the crop-trained nets.")
+@guard("Plain NLL does as well.", "on the flowers it never picks a view of magnitude 45")
 def plain_nll_does_as_well(study):
-    assert by_family(study, "clean", GPS, "search: ll") == ["tie", "loss"]
+    assert by_family(study, "clean", GPS, "search: ll") == ["tie", "tie", "loss"]
+    flowers = study["flowers"]
+    last_mild = flowers["counts"]["0"] + flowers["counts"]["20"]
+    assert np.max(flowers["chosen"]["search: ll"]) <= last_mild < np.max(flowers["chosen"][GPS])
 
 
 @guard("20 such views were worse on clean photos than one untouched view")
@@ -120,68 +148,52 @@ def the_training_policy_loses(study):
 
 
 @guard(
-    "in NLL for both kinds of net, and by very roughly two points of accuracy",
-    "it wins narrowly in NLL for those nets, and ties for the others",
+    "On corrupted photos, it wins only on the clothes.",
+    "the damage halves every policy's accuracy",
+    "the search's NLL is slightly worse than that of crops and flips",
 )
-def a_win_on_corrupted_photos(study, gap):
-    damaged = study["randaugment"]["corrupted"]
-    assert round(gap(damaged, GPS, "crops and flips", "accuracy")[0], 2) == 0.02
-    assert verdict(damaged, GPS, "crops and flips", "accuracy") == "win"
-    assert by_family(study, "corrupted", GPS, "crops and flips") == ["win", "win"]
-    assert by_family(study, "corrupted", GPS, "tuned RandAugment") == ["win", "tie"]
+def a_win_on_corrupted_clothes(study):
+    assert by_family(study, "corrupted", GPS, "crops and flips") == ["loss", "win", "win"]
+    clean, damaged = (study["flowers"][photos]["accuracy"] for photos in ("clean", "corrupted"))
+    for policy, scores in damaged.items():
+        assert round(np.mean(scores["runs"]) / np.mean(clean[policy]["runs"]), 1) == 0.5
 
 
 @guard(
-    "Over half of that gain comes from haze.",
+    "Over half of the gain on the clothes comes from haze.",
     "all three searched policies hold it",
-    "its best magnitude was 0",
     "Under noise, the same policies do worse than crops and flips.",
 )
 def the_gain_is_mostly_haze(study, by_kind, KINDS):
-    won = by_kind[GPS] - by_kind["crops and flips"]
+    won = np.diff(by_kind("randaugment")).ravel()
     assert KINDS[won.argmax()] == "haze" and won.max() > won.sum() / 2
     assert won[KINDS.index("noise")] < -0.02
-    assert set(study["tuned_magnitude"].values()) == {0}
     for seed in range(3):
         steps = study["policies"][f"tta-randaugment-{seed}"]["calibrated_ll"]["steps"]
         assert any(name == "autocontrast" for view in steps for name, _ in view)
 
 
-@guard(
-    "Nets that saw only crops and flips in training get milder policies",
-    "Plain NLL keeps going back to the untouched photo",
-    "the search by accuracy scatters its picks almost as if blind",
-)
-def what_the_policies_hold(contents):
-    mild = {family: contents(family, "calibrated_ll")[:, :2].sum(axis=1) for family in FAMILIES}
-    assert mild["crops"].min() > mild["randaugment"].max()
-    for family in FAMILIES:
-        plain, calibrated = (contents(family, by)[:, 0].sum() for by in ("ll", "calibrated_ll"))
-        assert plain > 3 * calibrated
-        assert contents(family, "accuracy")[:, 3].mean() > 7
-
-
-@guard(
-    "costs about 0.002 in NLL either way",
-    "on the resnet plain crops and flips beat even its own policy",
-)
+@guard("cost about 0.002 in NLL either way")
 def architecture_matters_little(study, gap):
     for target, source in ("to cnn", "resnet's"), ("to resnet", "cnn's"):
         assert abs(gap(study[target], source, "own policy")[0]) < 0.0025
-    assert verdict(study["to resnet"], "crops and flips", "own policy") == "win"
 
 
 @guard(
-    "A mild policy is safe on our net",
-    "costs a crop-trained net all that it had gained from views",
+    "Nets that saw only crops and flips in training get milder policies",
+    "cost such a net all that it had gained from views",
 )
 def training_matters_more(study, gap):
-    assert verdict(study["to cnn"], "crop-trained net's", "own policy") == "tie"
+    def mild_views(family):
+        policies = [study["policies"][f"tta-{family}-{seed}"]["calibrated_ll"] for seed in range(3)]
+        return [np.isin(policy["groups"], ["identity", "M = 0"]).sum() for policy in policies]
+
+    assert min(mild_views("crops")) > max(mild_views("randaugment"))
     assert verdict(study["to crop-trained"], "RandAugment net's", "own policy") == "loss"
     assert gap(study["to crop-trained"], "RandAugment net's", "single view")[0] > -0.001
 
 
-@guard("a policy borrowed from one member are a tie. So is the single view.")
+@guard("a search of its own tied with a member's policy, and with the single view")
 def the_ensemble_ties(study):
     for policy in "one member's", "single view":
         assert verdict(study["to ensemble"], policy, "own policy") == "tie"

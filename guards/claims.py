@@ -9,11 +9,11 @@ def marks(row):
 
 
 @guard(
-    "Of the 22 claims that we put to the test, 9 held wherever we tried them, 6 depend on the "
-    "setting, 4 were not seen, and 3 were reversed."
+    "Of the 22 claims that we put to the test, 8 held wherever we tried them, 8 depend on the "
+    "setting, 3 were not seen, and 3 were reversed."
 )
 def the_headline_is_the_tally(tally):
-    assert tally["All"] == {"Held": 9, "Depends": 6, "Not seen": 4, "Reversed": 3}
+    assert tally["All"] == {"Held": 8, "Depends": 8, "Not seen": 3, "Reversed": 3}
 
 
 @guard("Overconfidence is a habit of some nets, and no law")
@@ -45,15 +45,28 @@ def energy_matches_logitnorm(trained, ordinary, six_sets, over_runs):
     assert abs(gap) < min(margin, 0.1)
 
 
-@guard("Ours fell short, which refutes nothing about theirs, so that row counts as not seen.")
-def one_pair_of_nets_reverses_nothing(gains):
-    ((gain, margin),) = gains[-1]["found"].values()
-    assert gain < -margin and gains[-1]["verdict"] == "Not seen"
+@guard("On the clothes the small net fell short", "so that counts as ○")
+def one_pair_of_nets_reverses_nothing(passes, CROPPED):
+    gain, margin = passes["found"][CROPPED]
+    assert gain < -margin and marks(passes) == "✓○"
+
+
+@guard("ResNet-50 is no better than ResNet-18", "did at least as well as ClassTTA on the flowers")
+def the_flowers_are_an_easy_win(flowers):
+    assert flowers["larger"]["accuracy"]["ResNet-50"]["minus"]["raw"][0] <= 0
+    assert flowers["accuracy"]["mean + priors"]["minus"]["ClassTTA"][0] >= 0
+
+
+@guard("beat crops and flips by about a point of accuracy, though it tied in NLL")
+def the_search_on_flowers(FAMILIES, rivals):
+    accuracy = FAMILIES["flowers"]["clean"]["accuracy"]
+    gain, margin = accuracy["search: calibrated_ll"]["minus"]["crops and flips"]
+    assert gain > margin and round(gain, 2) == 0.01 and rivals[1]["marks"]["flowers"] == "○"
 
 
 @guard("four comparisons on clean photos go the wrong way, by 0.003 to 0.005 in NLL")
 def four_reversals(rivals):
-    setting = "nets trained with crops and flips"
+    setting = "clothes, nets trained with crops and flips"
     losses = [row["found"][setting][0] for row in rivals if row["marks"][setting] == "✗"]
     assert len(losses) == 4 and all(0.003 <= round(loss, 3) <= 0.005 for loss in losses)
 
@@ -62,7 +75,7 @@ def four_reversals(rivals):
 def each_refinement_beats_something(claims, rivals):
     for paper in "Dirichlet calibration", "LogitNorm", "Learned weights", "Policy search":
         assert any("✓" in marks(row) for row in claims[paper])
-    assert rivals[1]["says"] == "It beats crops and flips" and marks(rivals[1]) == "○✗"
+    assert rivals[1]["says"] == "It beats crops and flips" and marks(rivals[1]) == "○○✗"
 
 
 @guard("These rows check our code")

@@ -77,3 +77,16 @@ def test_every_vote_on_a_photograph_has_a_name(name):
     assert pixels.shape == (3, 256, 256) and len(view_logits) == 30
     assert view_logits.argmax(axis=1).max() < len(names)
     assert np.all(np.diff(view_logits.mean(axis=0)) < 1e-5)
+
+
+def test_a_candidate_that_is_chosen_twice_is_drawn_twice(monkeypatch):
+    seeds = []
+
+    def noting_the_seed(net, photos, view, seed):
+        seeds.append(seed)
+        return np.zeros((2, CLASSES))
+
+    monkeypatch.setattr(flowers_search, "logits", noting_the_seed)
+    monkeypatch.setattr(flowers_search, "candidate", flowers_search.candidate.__wrapped__)
+    probs = flowers_search.mean_of(flowers_search.CLEAN, [7, 3, 7, 7])
+    assert len(set(seeds)) == 4 and probs.sum(axis=1) == pytest.approx(1)
