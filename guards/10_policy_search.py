@@ -49,7 +49,7 @@ def calibrated_nll_is_not(scan, MAGNITUDES):
 @guard(
     "For A that is 0.611.",
     "at both ends plain NLL takes the view with three times the mistakes",
-    "which leaves B with 0.325 whatever it said",
+    "which leaves B with 0.325",
 )
 def the_two_views(SAYS, picks, loss):
     assert [says for says in SAYS if picks(says)[0] == "A"] == [0.51, 0.53, 0.55, 0.999, 0.9999]
@@ -94,7 +94,7 @@ def the_policy_needs_its_temperature(stages, y):
 
 @guard(
     "On the flowers, random crops and flips gain five points over the single view.",
-    "The search adds about one more, and its gain in NLL is within the noise.",
+    "The calibrated search adds about one more, and its gain in NLL is within the noise.",
     "it ties or has a slightly worse NLL",
 )
 def a_narrow_edge_on_clean_photos(study, gap):
@@ -105,13 +105,13 @@ def a_narrow_edge_on_clean_photos(study, gap):
     assert by_family(study, "clean", GPS, "crops and flips", "accuracy") == ["win", "tie", "tie"]
 
 
-@guard("with 101 candidates", "Each half of 1,500 photos", "A row has 300 flowers", "750 flowers")
+@guard("with 101 candidates", "We search on 750 photos", "A row has 300 flowers", "750 flowers")
 def the_size_of_the_flower_study(study, KINDS):
     assert study["flowers"]["photos"] == 1500 and sum(study["flowers"]["counts"].values()) == 100
     assert study["flowers"]["corruptions"] == KINDS and len(KINDS) == 5
 
 
-@guard("On the flowers below, that made no measurable difference.")
+@guard("In our study of flowers, below, that made no measurable difference.")
 def redrawing_directions_changes_nothing(study):
     for policy in "search, redrawn", "same policy, redrawn":
         for measure in "calibrated_nll", "accuracy":
@@ -132,9 +132,13 @@ def accuracy_is_a_bad_guide(study):
     assert "win" not in by_family(study, "clean", "search: accuracy", GPS, "accuracy")
 
 
-@guard("Plain NLL does as well.", "on the flowers it never picks a view of magnitude 45")
+@guard(
+    "Plain NLL is at least as good a guide here.",
+    "on the flowers it never picks a view of magnitude 45",
+)
 def plain_nll_does_as_well(study):
     assert by_family(study, "clean", GPS, "search: ll") == ["tie", "tie", "loss"]
+    assert "win" not in by_family(study, "corrupted", GPS, "search: ll")
     flowers = study["flowers"]
     last_mild = flowers["counts"]["0"] + flowers["counts"]["20"]
     assert np.max(flowers["chosen"]["search: ll"]) <= last_mild < np.max(flowers["chosen"][GPS])
@@ -148,20 +152,22 @@ def the_training_policy_loses(study):
 
 
 @guard(
-    "On corrupted photos, it wins only on the clothes.",
+    "On corrupted photos, the search wins only on the clothes",
+    "for nets trained with crops and flips, tuned RandAugment gains as much",
     "the damage halves every policy's accuracy",
     "the search's NLL is slightly worse than that of crops and flips",
 )
 def a_win_on_corrupted_clothes(study):
     assert by_family(study, "corrupted", GPS, "crops and flips") == ["loss", "win", "win"]
+    assert verdict(study["crops"]["corrupted"], GPS, "tuned RandAugment") == "tie"
     clean, damaged = (study["flowers"][photos]["accuracy"] for photos in ("clean", "corrupted"))
     for policy, scores in damaged.items():
         assert round(np.mean(scores["runs"]) / np.mean(clean[policy]["runs"]), 1) == 0.5
 
 
 @guard(
-    "Over half of the gain on the clothes comes from haze.",
-    "all three searched policies hold it",
+    "For these clothes, most of the gain comes from haze.",
+    "all three nets' policies hold it",
     "Under noise, the same policies do worse than crops and flips.",
 )
 def the_gain_is_mostly_haze(study, by_kind, KINDS):
@@ -181,7 +187,7 @@ def architecture_matters_little(study, gap):
 
 @guard(
     "Nets that saw only crops and flips in training get milder policies",
-    "cost such a net all that it had gained from views",
+    "they lost all their gain from views",
 )
 def training_matters_more(study, gap):
     def mild_views(family):

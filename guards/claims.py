@@ -45,30 +45,42 @@ def energy_matches_logitnorm(trained, ordinary, six_sets, over_runs):
     assert abs(gap) < min(margin, 0.1)
 
 
-@guard("On the clothes the small net fell short", "so that counts as ○")
-def one_pair_of_nets_reverses_nothing(passes, CROPPED):
-    gain, margin = passes["found"][CROPPED]
-    assert gain < -margin and marks(passes) == "✓○"
+@guard("On the clothes the small net fell short, which refutes nothing about theirs.")
+def one_pair_of_nets_reverses_nothing(passes):
+    assert marks(passes) == "✓✗" and passes["verdict"] == "Depends"
 
 
-@guard("ResNet-50 is no better than ResNet-18", "did at least as well as ClassTTA on the flowers")
+@guard(
+    "ResNet-50 is no better than ResNet-18",
+    "did at least as well as ClassTTA on the flowers, and matrix scaling did over three points better",
+)
 def the_flowers_are_an_easy_win(flowers):
     assert flowers["larger"]["accuracy"]["ResNet-50"]["minus"]["raw"][0] <= 0
     assert flowers["accuracy"]["mean + priors"]["minus"]["ClassTTA"][0] >= 0
+    assert 0.03 < flowers["accuracy"]["mean + matrix"]["minus"]["ClassTTA"][0] < 0.04
 
 
-@guard("beat crops and flips by about a point of accuracy, though it tied in NLL")
+@guard(
+    "beat crops and flips there by about a point of accuracy, though it tied in NLL",
+    "Judged by accuracy, that row would read Depends.",
+)
 def the_search_on_flowers(FAMILIES, rivals):
     accuracy = FAMILIES["flowers"]["clean"]["accuracy"]
     gain, margin = accuracy["search: calibrated_ll"]["minus"]["crops and flips"]
     assert gain > margin and round(gain, 2) == 0.01 and rivals[1]["marks"]["flowers"] == "○"
+    on_clothes = FAMILIES["clothes, nets trained with crops and flips"]["clean"]["accuracy"]
+    assert np.less(*on_clothes["search: calibrated_ll"]["minus"]["crops and flips"])
 
 
-@guard("four comparisons on clean photos go the wrong way, by 0.003 to 0.005 in NLL")
+@guard(
+    "All three reversals come from the same three nets.",
+    "four comparisons on clean photos go the wrong way, by 0.003 to 0.005 in NLL",
+)
 def four_reversals(rivals):
     setting = "clothes, nets trained with crops and flips"
     losses = [row["found"][setting][0] for row in rivals if row["marks"][setting] == "✗"]
     assert len(losses) == 4 and all(0.003 <= round(loss, 3) <= 0.005 for loss in losses)
+    assert [marks(row)[-2:] for row in rivals if row["verdict"] == "Reversed"] == ["○✗"] * 3
 
 
 @guard("The refinements each beat something", "random crops for the policy search")

@@ -30,6 +30,7 @@ def with_each_candidate(answer: Answer) -> None:
                 "The newcomer got half of the say, but it is one view among many.": (mean + pool)
                 / 2,
                 "There is now one more view to divide by.": (size * mean + pool) / size,
+                "Turn the mean back into a sum first.": (mean + pool) / (size + 1),
             },
         )
 
@@ -80,6 +81,9 @@ def ship_policy(answer: Answer) -> None:
                 temperature
             ),
             "No temperature was applied.": new.mean(axis=0),
+            "Average the probabilities, and then take the logarithm.": calibrate(
+                np.log(new).mean(axis=0), fit_temperature(np.log(calib).mean(axis=0), labels)
+            ),
         },
         tolerance=1e-4,
     )
@@ -99,6 +103,7 @@ def cross_scored_nll(answer: Answer) -> None:
         mistakes={
             "Each half was scored by its own temperature. Swap them.": np.trace(losses) / 2,
             "That scores the second half only. Do both, and average.": losses[0, 1],
+            "That is the sum of the two NLLs. Return their mean.": losses[0, 1] + losses[1, 0],
             "No temperature was applied.": nll(pool[0], labels),
         },
     )

@@ -5,7 +5,7 @@ from scipy.special import softmax
 
 from ... import TTAWeights, aggregate_views, prediction_changes
 from ..._core.inputs import Floats
-from ..exercises import Answer, exercise, expect
+from ..exercises import Answer, Wrong, exercise, expect
 
 
 @exercise
@@ -104,8 +104,16 @@ def mean_with_priors(answer: Answer) -> None:
 
     for seen in np.array([[6, 1, 3, 2], [5, 0, 2, 1], [1, 4, 2, 0]]):
         counts = seen + 1.0
+        try:
+            got = answer(logits, np.repeat(range(4), seen))
+        except Wrong as wrong:
+            if seen[-1]:
+                raise
+            raise Wrong(
+                f"Calib may lack the last class: give bincount a minlength. {wrong}"
+            ) from None
         expect(
-            answer(logits, np.repeat(range(4), seen)),
+            got,
             moved_to(counts),
             given=f"4 classes, of which calib holds {seen.tolist()}",
             mistakes={
@@ -116,6 +124,9 @@ def mean_with_priors(answer: Answer) -> None:
                 "Counts are not shares: make each row sum to 1.": mean * counts,
                 "Average the logits, not the probabilities.": moved_to(
                     counts, aggregate_views(logits, rule="mean_probs")
+                ),
+                "Take the logarithm of the priors before adding them.": softmax(
+                    logits.mean(axis=0) + counts / counts.sum(), axis=1
                 ),
                 "Priors multiply probabilities. To a logit, add their logarithm.": softmax(
                     logits.mean(axis=0) * counts / counts.sum(), axis=1
