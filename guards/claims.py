@@ -68,7 +68,7 @@ def the_search_on_flowers(FAMILIES, rivals):
     accuracy = FAMILIES["flowers"]["clean"]["accuracy"]
     gain, margin = accuracy["search: calibrated_ll"]["minus"]["crops and flips"]
     assert gain > margin and round(gain, 2) == 0.01 and rivals[1]["marks"]["flowers"] == "○"
-    on_clothes = FAMILIES["clothes, nets trained with crops and flips"]["clean"]["accuracy"]
+    on_clothes = FAMILIES["clothes, crop-trained nets"]["clean"]["accuracy"]
     assert np.less(*on_clothes["search: calibrated_ll"]["minus"]["crops and flips"])
 
 
@@ -77,7 +77,7 @@ def the_search_on_flowers(FAMILIES, rivals):
     "four comparisons on clean photos go the wrong way, by 0.003 to 0.005 in NLL",
 )
 def four_reversals(rivals):
-    setting = "clothes, nets trained with crops and flips"
+    setting = "clothes, crop-trained nets"
     losses = [row["found"][setting][0] for row in rivals if row["marks"][setting] == "✗"]
     assert len(losses) == 4 and all(0.003 <= round(loss, 3) <= 0.005 for loss in losses)
     assert [marks(row)[-2:] for row in rivals if row["verdict"] == "Reversed"] == ["○✗"] * 3
