@@ -143,7 +143,8 @@ def main() -> None:
     parser.add_argument("--site", type=Path, default=ROOT / "_build" / "html")
     options = parser.parse_args()
     if options.only != "python":
-        pages = options.pages or sorted((ROOT / "chapters").glob("*.*"))
+        files = sorted((ROOT / "chapters").iterdir())  # a chapter may have saved some there
+        pages = options.pages or [path for path in files if path.suffix in (".ipynb", ".md")]
         measure_pages(pages, options.site.resolve())
     if options.only != "notebooks":
         measure_python(options.site)
