@@ -126,7 +126,10 @@ def black_corners_darken(COFFEE):
     assert np.allclose(black[..., 48:80, 48:80], mirrored[..., 48:80, 48:80], atol=0.01)
 
 
-@guard("gives every net a clearly worse NLL, and does not even buy accuracy")
+@guard(
+    "gives every net a clearly worse NLL than the calibrated search does",
+    "does not even buy accuracy",
+)
 def accuracy_is_a_bad_guide(study):
     assert by_family(study, "clean", "search: accuracy", GPS) == ["loss"] * 3
     assert "win" not in by_family(study, "clean", "search: accuracy", GPS, "accuracy")
